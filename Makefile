@@ -7,6 +7,7 @@ JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
 TOOLCHAIN = gcc libc6-dev binutils cmake libjansson-dev libzip-dev
+EXAMPLE_LIBRARIES = zlib1g-dev libpcre2-dev
 DATASET = dataset-fashion-mnist
 
 configure = cmake -S . -B $(BUILD) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF $(OPTIONS) $(1) >/dev/null
@@ -20,13 +21,13 @@ all:
 	@$(call compile,tenzr tenzr_shared tenzr_static)
 
 demo:
-	@tools/install-packages $(TOOLCHAIN) zlib1g-dev $(if $(DATA),,$(DATASET))
+	@tools/install-packages $(TOOLCHAIN) $(EXAMPLE_LIBRARIES) $(if $(DATA),,$(DATASET))
 	@$(call configure,-DTENZR_EXAMPLES=ON)
 	@$(call compile,train_fashion)
 	@$(BUILD)/train_fashion $(if $(DATA),"$(DATA)")
 
 test:
-	@tools/install-packages $(TOOLCHAIN) zlib1g-dev libcmocka-dev liblapack3 $(DATASET)
+	@tools/install-packages $(TOOLCHAIN) $(EXAMPLE_LIBRARIES) libcmocka-dev liblapack3 $(DATASET)
 	@$(call configure,-DTENZR_EXAMPLES=ON -DTENZR_TESTS=ON)
 	@$(call compile,all)
 	@ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
@@ -49,7 +50,7 @@ test-jax: all $(VENV)/installed
 	@printf '%s\n' tests/jax/*_test.py | xargs -t -P $(JOBS) -n 1 env $(PYTHON)
 
 bench: $(VENV)/installed
-	@tools/install-packages $(TOOLCHAIN) zlib1g-dev $(DATASET)
+	@tools/install-packages $(TOOLCHAIN) $(EXAMPLE_LIBRARIES) $(DATASET)
 	@$(call configure,-DTENZR_EXAMPLES=ON -DTENZR_BENCHMARKS=ON)
 	@$(call compile,all)
 	@$(BUILD)/bench/bench_matmul
@@ -66,13 +67,13 @@ C_FILES = $(shell find include src cli tests examples bench -name '*.[ch]')
 TYPED_FILES = $(shell find bench cli examples tools -name '*.py')
 
 lint: $(VENV)/installed
-	@tools/install-packages $(TOOLCHAIN) clang-format clang-tidy shellcheck zlib1g-dev libcmocka-dev
+	@tools/install-packages $(TOOLCHAIN) clang-format clang-tidy shellcheck $(EXAMPLE_LIBRARIES) libcmocka-dev
 	@clang-format --dry-run --Werror $(C_FILES)
 	@shellcheck .ci/run tools/* tests/*.sh tests/*/*.sh
 	@$(VENV)/bin/ruff check --quiet
 	@$(if $(TYPED_FILES),$(VENV)/bin/mypy --strict --cache-dir $(BUILD)/mypy $(TYPED_FILES))
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -I FILE \
-	    clang-tidy --quiet FILE -- -std=c11 -D_GNU_SOURCE -Iinclude -Isrc -Itests -DTEST_FOLDER=\"\" -fno-caret-diagnostics
+	    clang-tidy --quiet FILE -- -std=c11 -D_GNU_SOURCE -Iinclude -Isrc -Itests -Iexamples -DTEST_FOLDER=\"\" -fno-caret-diagnostics
 
 clean:
 	rm -rf $(BUILD)

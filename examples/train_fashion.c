@@ -2,7 +2,7 @@
  *
  * Usage: train_fashion [FOLDER]
  */
-#include "fashion_data.h"
+#include "support/fashion_data.h"
 
 #include <math.h>
 #include <stdio.h>

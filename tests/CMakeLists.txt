@@ -40,7 +40,11 @@ target_compile_definitions(stablehlo_import_test PRIVATE TEST_FOLDER="${CMAKE_CU
 
 add_test(NAME cli/command COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/command_test.sh $<TARGET_FILE:tenzr>
                                   $<$<BOOL:${TENZR_EXAMPLES}>:$<TARGET_FILE:run_exported>>)
+# examples/NAME_test.sh is given the example NAME.
 if(TENZR_EXAMPLES)
-    add_test(NAME examples/train_fashion
-             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/train_fashion_test.sh $<TARGET_FILE:train_fashion>)
+    file(GLOB scripts CONFIGURE_DEPENDS examples/*_test.sh)
+    foreach(script ${scripts})
+        string(REGEX REPLACE ".*/(.*)_test\\.sh" "\\1" name ${script})
+        add_test(NAME examples/${name} COMMAND ${script} $<TARGET_FILE:${name}>)
+    endforeach()
 endif()

@@ -1,0 +1,7 @@
+/* Saving and resuming training. */
+#ifndef TENZR_CHECKPOINT_H
+#define TENZR_CHECKPOINT_H
+
+#include "types.h"
+
+#endif

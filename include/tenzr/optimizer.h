@@ -1,0 +1,7 @@
+/* Optimisers over named sets. */
+#ifndef TENZR_OPTIMIZER_H
+#define TENZR_OPTIMIZER_H
+
+#include "types.h"
+
+#endif
