@@ -17,6 +17,11 @@ TZ_API tz_tensor *tz_random_bits(tz_tensor *key, tz_dtype dtype, tz_dims shape);
 TZ_API tz_tensor *tz_random_uniform(tz_tensor *key, tz_dtype dtype, tz_dims shape);
 /* Mean 0 and variance 1, in a real dtype. */
 TZ_API tz_tensor *tz_random_normal(tz_tensor *key, tz_dtype dtype, tz_dims shape);
+/* The same, given that it lies strictly between the bounds, which may be infinite. */
+TZ_API tz_tensor *tz_random_truncated_normal(tz_tensor *key, tz_dtype dtype, tz_dims shape, double low,
+                                             double high);
+/* Bools, each true with its real `probability`, which is broadcast to `shape`. A C scalar counts as f32. */
+TZ_API tz_tensor *tz_random_bernoulli(tz_tensor *key, tz_tensor *probability, tz_dims shape);
 /* The i32 numbers from 0 to count - 1, shuffled. */
 TZ_API tz_tensor *tz_random_permutation(tz_tensor *key, int64_t count);
 

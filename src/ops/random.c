@@ -95,6 +95,11 @@ tz_tensor *tz_random_uniform(tz_tensor *key, tz_dtype dtype, tz_dims shape) {
     return tz_sub(tz_bitcast(tz_or(fraction, tz_bitcast(one, whole)), dtype), one);
 }
 
+/* The bounds are scalars of one real dtype. */
+static tz_tensor *uniform_between(tz_tensor *key, tz_dims shape, tz_tensor *low, tz_tensor *high) {
+    return tz_add(tz_mul(tz_random_uniform(key, low->type.dtype, shape), tz_sub(high, low)), low);
+}
+
 /* The quantile function of a number strictly between -1 and 1. */
 tz_tensor *tz_random_normal(tz_tensor *key, tz_dtype dtype, tz_dims shape) {
     tz_tensor *failure = check_draw("random_normal", key, dtype, shape, REALS);
@@ -103,6 +108,35 @@ tz_tensor *tz_random_normal(tz_tensor *key, tz_dtype dtype, tz_dims shape) {
     tz_tensor *lowest = tz_scalar(ldexp(1, -fraction_bits(dtype) - 1) - 1);
     tz_tensor *centred = tz_add(tz_mul(tz_random_uniform(key, dtype, shape), tz_scalar(2)), lowest);
     return tz_mul(erf_inverse(centred), tz_scalar(M_SQRT2));
+}
+
+/* The same between the bounds' own quantiles. Rounding can carry a result onto a bound or past it. */
+tz_tensor *tz_random_truncated_normal(tz_tensor *key, tz_dtype dtype, tz_dims shape, double low,
+                                      double high) {
+    tz_tensor *failure = check_draw("random_truncated_normal", key, dtype, shape, REALS);
+    if (failure)
+        return failure;
+    if (!(low < high))
+        return INVALID("random_truncated_normal: its low bound is not below its high one");
+    tz_tensor *root = tz_scalar(M_SQRT2);
+    tz_tensor *lower = tz_full(dtype, TZ_NO_DIMS, low);
+    tz_tensor *upper = tz_full(dtype, TZ_NO_DIMS, high);
+    tz_tensor *centred =
+        uniform_between(key, shape, tz_erf(tz_div(lower, root)), tz_erf(tz_div(upper, root)));
+    return tz_minimum(tz_maximum(tz_mul(erf_inverse(centred), root), next_after(lower, upper)),
+                      next_after(upper, lower));
+}
+
+tz_tensor *tz_random_bernoulli(tz_tensor *key, tz_tensor *probability, tz_dims shape) {
+    const char *op = "random_bernoulli";
+    tz_tensor *failure = check_operands(op, TENSORS(key, probability));
+    if (failure)
+        return failure;
+    tz_dtype dtype = probability->is_weak ? TZ_F32 : probability->type.dtype;
+    failure = check_draw(op, key, dtype, shape, REALS);
+    return failure ? failure
+                   : tz_less(tz_random_uniform(key, dtype, shape),
+                             stretch(op, convert_to(probability, dtype), shape));
 }
 
 /* Sorts by random keys, until it is unlikely that any two elements have tied every time. */

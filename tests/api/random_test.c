@@ -57,6 +57,28 @@ TEST(a_normal_number_is_the_quantile_of_its_uniform_one) {
     }
 }
 
+TEST(truncated_normal) {
+    EXPECT_NEAR(tz_random_truncated_normal(key(), TZ_F32, TZ_DIMS(3), -2, 2),
+                "f32[3] -0.027016498 0.44438082 0.28187707");
+    EXPECT_NEAR(tz_random_truncated_normal(key(), TZ_F32, TZ_DIMS(3), 1, INFINITY),
+                "f32[3] 1.3975848 1.6371279 1.5474238");
+    tz_tensor *coarse = tz_random_truncated_normal(key(), TZ_BF16, TZ_DIMS(4000), 1, 2);
+    EXPECT(tz_min(coarse, TZ_NO_DIMS, false), "bf16[] 1.0078125");
+    EXPECT(tz_less(tz_max(coarse, TZ_NO_DIMS, false), tz_scalar(2)), "bool[] 1");
+    EXPECT_INVALID(tz_random_truncated_normal(key(), TZ_F32, TZ_DIMS(3), 1, 1), "not below");
+    EXPECT_INVALID(tz_random_truncated_normal(key(), TZ_F32, TZ_DIMS(3), NAN, 1), "not below");
+    EXPECT_INVALID(tz_random_truncated_normal(key(), TZ_I32, TZ_DIMS(3), 0, 1), "not defined for i32[3]");
+}
+
+TEST(bernoulli) {
+    EXPECT(tz_random_bernoulli(key(), tz_scalar(0.6), TZ_DIMS(8)), "bool[8] 1 0 0 1 1 1 1 0");
+    EXPECT(tz_random_bernoulli(key(), literal("f32[3] 0 0.5 1"), TZ_DIMS(2, 3)), "bool[2,3] 0 0 1 0 1 1");
+    EXPECT(tz_random_bernoulli(key(), tz_integer(1), TZ_DIMS(2)), "bool[2] 1 1");
+    EXPECT_INVALID(tz_random_bernoulli(key(), literal("i32[]"), TZ_DIMS(2)), "not defined for i32");
+    EXPECT_INVALID(tz_random_bernoulli(key(), literal("f32[3]"), TZ_DIMS(2)), "random_bernoulli: shape [3]");
+    EXPECT_INVALID(tz_random_bernoulli(key(), NULL, TZ_DIMS(2)), "random_bernoulli: a tensor is NULL");
+}
+
 TEST(permutation) {
     EXPECT(tz_random_permutation(key(), 10), "i32[10] 7 4 2 5 3 6 8 9 0 1");
     EXPECT(tz_random_permutation(key(), 1), "i32[1] 0");
