@@ -18,6 +18,15 @@ typedef enum tz_archive_format {
 
 /* An archive's arrays under their names, in the order that it lists them. Its contents tell its format. */
 TZ_API tz_set *tz_set_load(const char *path);
+/* The same for a safetensors file, but its tensors are read where they lie, in a read-only mapping that lasts
+ * until the last of them is freed. Nothing writes to the file: donating such a tensor copies it.
+ *
+ * Until then the file may be removed or replaced, as a save does, but not rewritten. New contents may or may
+ * not show in the tensors, and reading past a new end raises SIGBUS.
+ *
+ * Bools are copied. A tensor that is misaligned for its dtype is copied too, once, if anything but generated
+ * code may read it: docs/files.md says when. */
+TZ_API tz_set *tz_set_load_mapped(const char *path);
 TZ_API tz_status tz_set_save(const tz_set *set, const char *path, tz_archive_format format, tz_error *error);
 
 #endif

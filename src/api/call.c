@@ -23,7 +23,7 @@ static const program *program_of(arena *holder, tz_context *context, trace *trac
 
 /* The only references to the storage are then the tensor's and this call's. */
 static bool can_overwrite(const tz_tensor *donor, const buffer *data) {
-    return atomic_load(&donor->consumers) == 0 && atomic_load(&data->references) == 2;
+    return !data->lender && atomic_load(&donor->consumers) == 0 && atomic_load(&data->references) == 2;
 }
 
 static void fill_outputs(tz_set *outputs, const int *positions, tz_tensor *const *results, int count) {
@@ -45,6 +45,7 @@ static void run_now(arena *work, const call *job) {
                 inputs->entries.at[i].name);
     const program *compiled = program_of(work, context, traced);
     buffer **data = evaluate(work, context, name, operands, body->inputs.count);
+    align_inputs(work, context_backend(context), body, data, body->inputs.count);
 
     buffer **storage = NEW(work, buffer *, body->outputs.count);
     tz_tensor **results = NEW(work, tz_tensor *, body->outputs.count);

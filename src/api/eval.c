@@ -32,6 +32,7 @@ static void compute(arena *holder, tz_context *context, const char *op, tz_tenso
             fail(TZ_INVALID_STATE, "%s: it needs the placeholder %s, which has no data", op,
                  TYPE_TEXT(&graph.found.at[i].tensor->type));
     }
+    align_inputs(work, context_backend(context), graph.program, inputs, graph.found.count);
     const program *compiled = program_cached(work, context, graph.program, NULL);
     buffer **outputs = NEW(work, buffer *, count);
     for (int i = 0; i < count; i++)
@@ -167,6 +168,7 @@ static void lend_elements(arena *work, void *data) {
     tz_tensor *tensor = job->tensors[0];
     REQUIRE(job->destination, "data: out_data is NULL");
     buffer *lent = evaluate(work, job->context, "data", &tensor, 1)[0];
+    buffer_align(work, lent);
     graph_lock(work);
     if (tensor->layout && type_elements(&tensor->type) > 0 && !tensor->laid_out)
         tensor->laid_out = buffer_retain(lay_out(work, job->context, tensor, lent));
@@ -208,7 +210,9 @@ static void assign_variable(arena *work, void *data) {
     tensor_require("variable_assign", value);
     REQUIRE(type_equal(&target->type, &value->type), "variable_assign: \"%s\" is %s, but the value is %s",
             target->name, TYPE_TEXT(&target->type), TYPE_TEXT(&value->type));
-    node_replace_data(target, evaluate(work, job->context, "variable_assign", &value, 1)[0]);
+    buffer *shared = evaluate(work, job->context, "variable_assign", &value, 1)[0];
+    buffer_align(work, shared);
+    node_replace_data(target, shared);
 }
 
 tz_status tz_variable_assign(tz_tensor *tensor, tz_tensor *value, tz_error *error) {

@@ -53,6 +53,7 @@ static const bool *find_sources(arena *work, tz_executable *made, const trace *t
             PUSH(work, kept, operands[i]);
     }
     buffer **data = evaluate(work, made->header.context, "compile", kept.at, kept.count);
+    align_inputs(work, context_backend(made->header.context), body, data, kept.count);
     for (int i = 0; i < body->inputs.count; i++) {
         source from = {.port = ABSENT};
         if (is_bound[i])

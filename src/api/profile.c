@@ -28,6 +28,7 @@ static void time_steps(arena *work, tz_context *context, const profiling *job, p
     txpr *body = traced->program;
     buffer **operands =
         evaluate(work, context, "profile", trace_operands(work, traced, inputs), body->inputs.count);
+    align_inputs(work, context_backend(context), body, operands, body->inputs.count);
     buffer **results = NEW(work, buffer *, body->outputs.count);
     for (int i = 0; i < body->outputs.count; i++)
         results[i] = buffer_new(work, context, type_bytes(output_type(body, i)));

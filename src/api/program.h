@@ -2,6 +2,7 @@
 #ifndef API_PROGRAM_H
 #define API_PROGRAM_H
 
+#include "io/alignment.h"
 #include "runtime/backend.h"
 
 const backend *context_backend(const tz_context *context);

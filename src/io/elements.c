@@ -1,4 +1,5 @@
-/* From a file's elements to a tensor's, in the tensor's own buffer. */
+/* From a file's elements to a tensor's: in place if the file is mapped, or else in the tensor's own buffer.
+ */
 #include "io/reader.h"
 
 #include <string.h>
@@ -37,10 +38,16 @@ static void swap_bytes(char *data, size_t bytes, size_t word_bytes) {
     }
 }
 
+static bool needs_no_decoding(const encoding *stored) {
+    return !stored->is_column_major && !stored->is_big_endian && stored->type.dtype != TZ_BOOL;
+}
+
 tz_tensor *read_tensor(arena *work, reader *in, const encoding *stored) {
     const tensor_type *type = &stored->type;
     size_t bytes = type_bytes(type);
     require_remaining(in, bytes, TYPE_TEXT(type));
+    if (in->mapped && needs_no_decoding(stored) && bytes > 0)
+        return node_with_data(type, reader_borrow(work, in, bytes, tz_dtype_size(dtype_part(type->dtype))));
     buffer *storage = buffer_new(work, scope_context(NULL), bytes);
     if (stored->is_column_major && type->shape.count > 1 && bytes > 0)
         read_columns(work, in, type, storage->data);

@@ -5,13 +5,13 @@
 
 #include <string.h>
 
-static reader open_path(arena *holder, const char *path) {
+static const char *required_path(const char *path) {
     REQUIRE(path, "load: the path is NULL");
-    return reader_open(holder, path);
+    return path;
 }
 
 static tz_tensor *load_tensor(arena *work, const void *path) {
-    reader in = open_path(work, path);
+    reader in = reader_open(work, required_path(path));
     return npy_read(work, &in);
 }
 
@@ -19,8 +19,7 @@ tz_tensor *tz_tensor_load(const char *path) {
     return tensor_attempt(load_tensor, path);
 }
 
-static void load_set(arena *work, tz_set *out, const void *path) {
-    reader in = open_path(work, path);
+static void read_archive(arena *work, reader in, tz_set *out) {
     uint64_t file_bytes = in.remaining;
     char start[SAFETENSORS_START_BYTES] = {0};
     size_t count = read_start(&in, start, sizeof start);
@@ -32,14 +31,29 @@ static void load_set(arena *work, tz_set *out, const void *path) {
     /* The brace decides, because a header's length may begin with the letters that a zip archive does. */
     if (start[sizeof start - 1] == '{')
         safetensors_read(work, &in, start, out);
-    else if (memcmp(start, "PK", 2) == 0)
-        npz_read(work, path, file_bytes, out);
-    else
+    else if (memcmp(start, "PK", 2) != 0)
         fail(TZ_INVALID_ARGUMENT, "%s: it is neither an npz nor a safetensors archive", in.name);
+    else if (in.mapped)
+        fail(TZ_UNSUPPORTED, "%s: it is a zip archive such as npz, but only safetensors can be mapped",
+             in.name);
+    else
+        npz_read(work, in.name, file_bytes, out);
+}
+
+static void load_set(arena *work, tz_set *out, const void *path) {
+    read_archive(work, reader_open(work, required_path(path)), out);
 }
 
 tz_set *tz_set_load(const char *path) {
     return set_attempt(load_set, path);
+}
+
+static void map_set(arena *work, tz_set *out, const void *path) {
+    read_archive(work, reader_map(work, required_path(path)), out);
+}
+
+tz_set *tz_set_load_mapped(const char *path) {
+    return set_attempt(map_set, path);
 }
 
 typedef struct saving {

@@ -77,7 +77,7 @@ static void put_member(arena *work, const archive *from, const zip_stat_t *facts
     if (!member)
         fail_in_zip("read", label, zip_get_error(from->zip));
     arena_defer(work, close_member, member);
-    tz_put(out, name, npy_read(work, &(reader){label, facts->size, read_member, member}));
+    tz_put(out, name, npy_read(work, &(reader){label, facts->size, read_member, .handle = member}));
 }
 
 /* No member is read past its declared size, so this bounds the work too, even where members overlap. */

@@ -29,7 +29,8 @@ reader reader_open(arena *holder, const char *path) {
     struct stat facts;
     if (fstat(fileno(file), &facts) != 0)
         fail_on_file("read", path);
-    return (reader){path, S_ISREG(facts.st_mode) ? (uint64_t)facts.st_size : UNKNOWN_SIZE, read_file, file};
+    uint64_t size = S_ISREG(facts.st_mode) ? (uint64_t)facts.st_size : UNKNOWN_SIZE;
+    return (reader){path, size, read_file, .handle = file};
 }
 
 size_t read_up_to(reader *in, void *out_data, size_t bytes) {

@@ -12,10 +12,15 @@ typedef struct reader {
     /* Gives fewer than `bytes` only at the end. It may fail. */
     size_t (*read)(const struct reader *self, void *out_data, size_t bytes);
     void *handle;
+    struct mapping *mapped; /* or NULL */
 } reader;
 
 /* It is closed with `holder`. */
 reader reader_open(arena *holder, const char *path);
+/* The same for a regular file, through a mapping that lasts as long as anything borrows from it. */
+reader reader_map(arena *holder, const char *path);
+/* The next bytes of a mapped file, which must be there, in place. */
+buffer *reader_borrow(arena *holder, reader *in, size_t bytes, size_t alignment);
 /* Returns how many of the bytes there were. */
 size_t read_up_to(reader *in, void *out_data, size_t bytes);
 /* The same for the bytes that tell a format, of which there must be some. */

@@ -67,9 +67,7 @@ buffer *buffer_new(arena *holder, tz_context *context, size_t bytes) {
     pthread_mutex_unlock(&pool->lock);
     if (!taken)
         fail(TZ_OUT_OF_MEMORY, "out of memory for a buffer of %zu bytes", bytes);
-    atomic_init(&taken->references, 1);
-    taken->size_class = size_class;
-    taken->context = context_retain(context);
+    *taken = (buffer){1, size_class, context_retain(context), .data = taken->room};
     return buffer_give(holder, taken);
 }
 
@@ -77,6 +75,25 @@ buffer *buffer_copy(arena *holder, tz_context *context, const void *data, size_t
     buffer *copy = buffer_new(holder, context, bytes);
     copy_bytes(copy->data, data, bytes);
     return copy;
+}
+
+buffer *buffer_borrow(arena *holder, object *lender, const char *data, size_t bytes, size_t alignment) {
+    buffer *borrowed = buffer_new(holder, lender->context, 0);
+    borrowed->data = (char *)data;
+    borrowed->lender = object_retain(lender);
+    borrowed->misaligned_bytes = (uintptr_t)data % alignment ? bytes : 0;
+    return borrowed;
+}
+
+void buffer_align(arena *work, buffer *storage) {
+    if (storage->misaligned_bytes == 0)
+        return;
+    if (!atomic_load(&storage->copy)) {
+        buffer *copy = buffer_copy(work, storage->context, storage->data, storage->misaligned_bytes);
+        if (atomic_compare_exchange_strong(&storage->copy, &(buffer *){NULL}, copy))
+            buffer_retain(copy);
+    }
+    storage->data = atomic_load(&storage->copy)->room;
 }
 
 buffer *buffer_retain(buffer *storage) {
@@ -88,6 +105,8 @@ buffer *buffer_retain(buffer *storage) {
 void buffer_release(buffer *storage) {
     if (!storage || atomic_fetch_sub(&storage->references, 1) > 1)
         return;
+    object_release(storage->lender);
+    buffer_release(storage->copy);
     tz_context *context = storage->context;
     buffer_pool *pool = &context->buffers;
     pthread_mutex_lock(&pool->lock);

@@ -3,7 +3,7 @@
 #ifndef RUNTIME_BUFFER_H
 #define RUNTIME_BUFFER_H
 
-#include "base/arena.h"
+#include "runtime/object.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -13,7 +13,12 @@ typedef struct buffer {
     int size_class;
     tz_context *context;
     struct buffer *next_idle;
-    _Alignas(CACHE_LINE) char data[];
+    char *_Atomic data; /* `room`, unless the buffer is borrowed */
+    /* A borrowed buffer is read-only. If it is misaligned for its dtype, it may move to a copy. */
+    object *lender;
+    size_t misaligned_bytes;
+    struct buffer *_Atomic copy;
+    _Alignas(CACHE_LINE) char room[];
 } buffer;
 
 enum { SIZE_CLASSES = 4 * 64 };
@@ -32,6 +37,10 @@ void buffer_pool_destroy(buffer_pool *pool, const tz_allocator *allocator);
 /* Uninitialised. The reference is `holder`'s. */
 buffer *buffer_new(arena *holder, tz_context *context, size_t bytes);
 buffer *buffer_copy(arena *holder, tz_context *context, const void *data, size_t bytes);
+/* Memory that stays valid while `lender` is retained. Its elements should be aligned to `alignment`. */
+buffer *buffer_borrow(arena *holder, object *lender, const char *data, size_t bytes, size_t alignment);
+/* Makes the data aligned for its dtype, from now on. Threads that are reading it may go on doing so. */
+void buffer_align(arena *work, buffer *storage);
 /* These ignore NULL. */
 buffer *buffer_retain(buffer *storage);
 void buffer_release(buffer *storage);
