@@ -1,5 +1,10 @@
 #include "ops/layer.h"
 
+void require_passed(const tz_tensor *failure) {
+    if (failure)
+        fail_with(failure->error);
+}
+
 tz_tensor *check_not_complex(const char *op, tz_tensor *const *operands, int count) {
     tz_tensor *failure = check_operands(op, operands, count);
     for (int i = 0; !failure && i < count; i++)

@@ -4,6 +4,8 @@
 
 #include "ops/operands.h"
 
+/* Inside an attempt, fails with what a check returned, unless that is NULL. */
+void require_passed(const tz_tensor *failure);
 /* check_operands, which also refuses complex numbers. */
 tz_tensor *check_not_complex(const char *op, tz_tensor *const *operands, int count);
 /* Checks that `vector` is NULL, or has an element for each of the features that `owner` has on `axis`. */

@@ -1,5 +1,5 @@
 /* Softmax and its losses. */
-#include "ops/operands.h"
+#include "ops/layer.h"
 
 #include <math.h>
 
@@ -30,26 +30,51 @@ tz_tensor *tz_log_softmax(tz_tensor *x, int axis) {
     return tz_sub(x, log_sum_exp(x, axis, true));
 }
 
-tz_tensor *tz_cross_entropy(tz_tensor *logits, tz_tensor *labels) {
+static tz_tensor *check_labels(const char *op, tz_tensor *logits, tz_tensor *labels) {
     int axis = -1;
-    tz_tensor *failure = check_operands("cross_entropy", TENSORS(logits, labels));
-    failure = failure ? failure : check_axis("cross_entropy", logits, &axis);
+    tz_tensor *failure = check_operands(op, TENSORS(logits, labels));
+    failure = failure ? failure : check_axis(op, logits, &axis);
     if (failure)
         return failure;
-    tz_dims shape = logits->type.shape;
-    tz_dims batch = dims_pick(&shape, dims_range(0, axis));
+    tz_dims batch = dims_pick(&logits->type.shape, dims_range(0, axis));
     if (!dtype_is(labels->type.dtype, INTEGERS) || !dims_equal(&labels->type.shape, &batch))
-        return INVALID("cross_entropy: logits %s need integer labels of shape %s, not %s",
-                       TYPE_TEXT(&logits->type), DIMS_TEXT(batch), TYPE_TEXT(&labels->type));
-    /* An unsigned label that wraps around is negative, and so still no class. */
-    labels =
-        convert_to(labels, dtype_bits(labels->type.dtype) == 64 ? TZ_I64 : position_dtype(shape.at[axis]));
-    tz_tensor *is_label = tz_equal(tz_iota(labels->type.dtype, shape, axis),
-                                   broadcast_along(labels, shape, dims_range(0, axis)));
-    tz_tensor *is_class =
-        tz_and(tz_greater_equal(labels, tz_integer(0)), tz_less(labels, tz_integer(shape.at[axis])));
+        return INVALID("%s: logits %s need integer labels of shape %s, not %s", op, TYPE_TEXT(&logits->type),
+                       DIMS_TEXT(batch), TYPE_TEXT(&labels->type));
+    return NULL;
+}
+
+/* Each element of `x` repeated for every class. */
+static tz_tensor *for_each_class(tz_tensor *x, const tz_tensor *logits) {
+    return broadcast_along(x, logits->type.shape, dims_range(0, rank_of(x)));
+}
+
+static tz_tensor *label_losses(tz_tensor *logits, tz_tensor *labels) {
+    int axis = rank_of(labels);
+    int64_t classes = logits->type.shape.at[axis];
+    labels = as_positions(labels, classes);
+    tz_tensor *is_label =
+        tz_equal(tz_iota(labels->type.dtype, logits->type.shape, axis), for_each_class(labels, logits));
     logits = shifted(logits, axis);
     tz_tensor *chosen = tz_sum(tz_select(is_label, logits, tz_scalar(0)), TZ_DIMS(axis), false);
-    tz_tensor *losses = tz_sub(log_sum_exp(logits, axis, false), chosen);
-    return tz_mean(tz_select(is_class, losses, tz_scalar(NAN)), TZ_NO_DIMS, false);
+    return tz_select(is_position(labels, classes), tz_sub(log_sum_exp(logits, axis, false), chosen),
+                     tz_scalar(NAN));
+}
+
+tz_tensor *tz_cross_entropy(tz_tensor *logits, tz_tensor *labels) {
+    tz_tensor *failure = check_labels("cross_entropy", logits, labels);
+    return failure ? failure : tz_mean(label_losses(logits, labels), TZ_NO_DIMS, false);
+}
+
+tz_tensor *tz_cross_entropy_masked(tz_tensor *logits, tz_tensor *labels, tz_tensor *mask) {
+    const char *op = "cross_entropy_masked";
+    tz_tensor *failure = check_labels(op, logits, labels);
+    failure = failure ? failure : check_mask(op, &mask, labels->type.shape);
+    if (failure)
+        return failure;
+    tz_dtype dtype = layer_dtype(&logits, 1);
+    /* Masking only the losses would let a NaN among the hidden logits into their gradient. */
+    logits = tz_select(for_each_class(mask, logits), widened_for(logits, dtype), tz_scalar(0));
+    tz_tensor *losses = tz_select(mask, label_losses(logits, labels), tz_scalar(0));
+    tz_tensor *count = tz_maximum(tz_sum(widened_for(mask, dtype), TZ_NO_DIMS, false), tz_scalar(1));
+    return convert_to(tz_div(tz_sum(losses, TZ_NO_DIMS, false), count), dtype);
 }

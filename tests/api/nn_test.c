@@ -1,8 +1,6 @@
-/* Softmax, cross-entropy and Adam. */
+/* Softmax and cross-entropy. */
 #include "expect.h"
 #include "suite.h"
-
-#include <math.h>
 
 TEST(softmax) {
     tz_tensor *logs = tz_log(literal("f64[2,2] 1 3 4 2"));
@@ -29,64 +27,35 @@ TEST(cross_entropy_is_the_mean_over_the_batch) {
     EXPECT_INVALID(tz_cross_entropy(logits, literal("f32[2]")), "integer labels");
 }
 
-TEST(adam_starts_with_zero_moments) {
-    tz_set *state = tz_adam_init(SET("w", literal("f32[2] 1 2"), "layer.b", literal("bf16[] 3")));
-    EXPECT_NAMES(state,
-                 "parameters.w mean.w variance.w parameters.layer.b mean.layer.b variance.layer.b step");
-    EXPECT(tz_get(state, "parameters.w"), "f32[2] 1 2");
-    EXPECT(tz_get(state, "mean.w"), "f32[2] 0 0");
-    EXPECT(tz_get(state, "variance.layer.b"), "f32[] 0");
-    EXPECT(tz_get(state, "step"), "i64[] 0");
+TEST(masked_cross_entropy_is_the_mean_of_what_counts) {
+    tz_tensor *logits = literal("f32[3,2] 7 7 nan inf 0 -100");
+    tz_tensor *labels = literal("i32[3] 0 -100 1");
+    EXPECT_NEAR(tz_cross_entropy_masked(logits, labels, literal("bool[3] 1 0 1")), "f32[] 50.34657359");
+    EXPECT(tz_cross_entropy_masked(logits, labels, literal("bool[] 0")), "f32[] 0");
+    EXPECT(tz_cross_entropy_masked(logits, labels, literal("bool[] 1")), "f32[] nan");
+    EXPECT_INVALID(tz_cross_entropy_masked(logits, labels, labels),
+                   "cross_entropy_masked: the mask is i32[3]");
+    EXPECT_INVALID(tz_cross_entropy_masked(logits, labels, literal("bool[2]")),
+                   "[2] cannot be broadcast to [3]");
+    EXPECT_INVALID(tz_cross_entropy_masked(logits, logits, literal("bool[3]")), "labels of shape [3]");
 }
 
-/* Algorithm 1 of Kingma and Ba, on one parameter. */
-static void expect_adam(const tz_adam_options *options, double beta1, double beta2, double epsilon) {
-    static const double gradients[] = {0.5, -2, 0, 1e-9, 3};
-    double weight = 1;
-    double mean = 0;
-    double variance = 0;
-    tz_set *state = tz_adam_init(SET("w", literal("f64[] 1")));
-    for (int step = 1; step <= COUNT_OF(gradients); step++) {
-        double gradient = gradients[step - 1];
-        mean = beta1 * mean + (1 - beta1) * gradient;
-        variance = beta2 * variance + (1 - beta2) * gradient * gradient;
-        weight -= 0.1 * (mean / (1 - pow(beta1, step))) / (sqrt(variance / (1 - pow(beta2, step))) + epsilon);
-        state = tz_adam_update(state, SET("w", tz_constant(TZ_F64, TZ_NO_DIMS, &gradient)), tz_scalar(0.1),
-                               options);
-        double got = 0;
-        EXPECT_OK(tz_set_eval(state, &reported));
-        EXPECT_OK(tz_item(tz_get(state, "parameters.w"), &got, &reported));
-        assert_true(fabs(got - weight) < 1e-13);
-    }
-    EXPECT(tz_get(state, "step"), "i64[] 5");
+TEST(masked_cross_entropy_counts_past_16_bits) {
+    tz_tensor *logits = tz_zeros(TZ_F16, TZ_DIMS(200000, 2));
+    EXPECT_NEAR(tz_cross_entropy_masked(logits, tz_zeros(TZ_U8, TZ_DIMS(200000)), literal("bool[] 1")),
+                "f16[] 0.693");
 }
 
-TEST(adam_follows_the_paper) {
-    expect_adam(NULL, 0.9, 0.999, 1e-8);
-    expect_adam(&(tz_adam_options){sizeof(tz_adam_options), 0.5, 0, 0.25}, 0.5, 0.999, 0.25);
+static void masked_loss(const tz_set *in, tz_set *out, UNUSED void *user) {
+    tz_put(out, "loss",
+           tz_cross_entropy_masked(tz_get(in, "logits"), literal("i32[2] 0 9"), tz_get(in, "mask")));
 }
 
-TEST(adam_keeps_the_dtypes_and_drops_other_entries) {
-    tz_set *state = tz_adam_init(SET("w", literal("f16[2] 1 2")));
-    tz_put(state, "batch", tz_scalar(0));
-    state = tz_adam_update(state, SET("w", literal("f16[2] 0.0001 -5")), literal("f32[] 0.5"), NULL);
-    EXPECT_NAMES(state, "parameters.w mean.w variance.w step");
-    EXPECT_NEAR(tz_get(state, "parameters.w"), "f16[2] 0.5 2.5");
-    EXPECT_TYPE(tz_get(state, "variance.w"), "f32[2]");
-}
-
-TEST(adam_refuses_what_does_not_fit) {
-    tz_set *gradients = SET("w", literal("f32[2]"));
-    tz_set *state = tz_adam_init(gradients);
-    tz_tensor *rate = tz_scalar(0.1);
-    EXPECT_SET_ERROR(tz_adam_init(SET("n", literal("i32[2]"))), TZ_INVALID_ARGUMENT, "\"n\" is i32[2]");
-    EXPECT_SET_ERROR(tz_adam_update(state, tz_set_new(), rate, NULL), TZ_NOT_FOUND, "\"w\"");
-    EXPECT_SET_ERROR(tz_adam_update(gradients, gradients, rate, NULL), TZ_NOT_FOUND, "\"parameters\"");
-    EXPECT_SET_ERROR(tz_adam_update(state, SET("w", literal("f32[3]")), rate, NULL), TZ_INVALID_ARGUMENT,
-                     "f32[2], but its gradient is f32[3]");
-    EXPECT_SET_ERROR(tz_adam_update(state, gradients, literal("f32[2]"), NULL), TZ_INVALID_ARGUMENT,
-                     "scalar");
-    EXPECT_SET_ERROR(
-        tz_adam_update(state, gradients, rate, &(tz_adam_options){sizeof(tz_adam_options), .beta1 = 1}),
-        TZ_INVALID_ARGUMENT, "between 0 and 1");
+TEST(hidden_logits_have_no_gradient) {
+    tz_function *gradient = tz_grad(tz_function_new("loss", masked_loss, NULL, NULL), "logits");
+    tz_tensor *logits = literal("f32[2,2] 3 3 nan inf");
+    EXPECT_NEAR(tz_get(CALL(gradient, SET("logits", logits, "mask", literal("bool[2] 1 0"))), "logits"),
+                "f32[2,2] -0.5 0.5 0 0");
+    EXPECT(tz_get(CALL(gradient, SET("logits", logits, "mask", literal("bool[2] 0 0"))), "logits"),
+           "f32[2,2] 0 0 0 0");
 }
