@@ -12,6 +12,11 @@ TZ_API tz_tensor *tz_scatter_set(tz_tensor *x, tz_tensor *indices, tz_tensor *up
 TZ_API tz_tensor *tz_scatter_add(tz_tensor *x, tz_tensor *indices, tz_tensor *updates, int axis);
 /* NumPy's take_along_axis: `indices` has the shape of `x` on every other axis. */
 TZ_API tz_tensor *tz_gather_along(tz_tensor *x, tz_tensor *indices, int axis);
+/* tz_gather, but as in JAX an index that is out of range shows: it gives NaN, the lowest value of a signed
+ * dtype, or the highest of an unsigned one or of bool. */
+TZ_API tz_tensor *tz_take(tz_tensor *x, tz_tensor *indices, int axis);
+/* A new last axis of size `classes`, with a one at each index. An index that is no class gives only zeros. */
+TZ_API tz_tensor *tz_one_hot(tz_tensor *indices, int64_t classes, tz_dtype dtype);
 
 /* StableHLO's dimension numbers for gather and scatter. Axes and indices here do not count from the end. */
 typedef struct tz_indexing {
@@ -39,5 +44,15 @@ TZ_API tz_tensor *tz_sort(tz_tensor *x, int axis, tz_order order);
 /* `indices`, of any dtype and broadcast to the shape of `x`, put in the order that sorts `x`. If it is NULL,
  * the positions along `axis`: i32, or i64 where the axis needs it. */
 TZ_API tz_tensor *tz_argsort(tz_tensor *x, tz_tensor *indices, int axis, tz_order order);
+
+/* Neither is NULL. Bad operands make both error tensors. */
+typedef struct tz_top_k_result {
+    tz_tensor *values;
+    tz_tensor *indices; /* i32 */
+} tz_top_k_result;
+
+/* The `k` largest elements along `axis`, largest first, and of equal ones the earlier first. As in JAX, reals
+ * are in the order -NaN, -inf, -0, +0, inf, NaN. */
+TZ_API tz_top_k_result tz_top_k(tz_tensor *x, int64_t k, int axis);
 
 #endif

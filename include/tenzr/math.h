@@ -16,6 +16,8 @@ TZ_API tz_tensor *tz_pow(tz_tensor *base, tz_tensor *exponent);
 /* NaN wins, and -0 is below +0. At a tie each operand gets half of the gradient. */
 TZ_API tz_tensor *tz_maximum(tz_tensor *a, tz_tensor *b);
 TZ_API tz_tensor *tz_minimum(tz_tensor *a, tz_tensor *b);
+/* min(max(x, low), high) */
+TZ_API tz_tensor *tz_clip(tz_tensor *x, tz_tensor *low, tz_tensor *high);
 TZ_API tz_tensor *tz_neg(tz_tensor *x);
 TZ_API tz_tensor *tz_abs(tz_tensor *x);
 TZ_API tz_tensor *tz_sign(tz_tensor *x);
@@ -74,10 +76,13 @@ TZ_API tz_tensor *tz_greater(tz_tensor *a, tz_tensor *b);
 TZ_API tz_tensor *tz_greater_equal(tz_tensor *a, tz_tensor *b);
 /* `condition` must be bool. */
 TZ_API tz_tensor *tz_select(tz_tensor *condition, tz_tensor *if_true, tz_tensor *if_false);
+/* The same with a condition of any dtype, which is true where it is not zero. */
+TZ_API tz_tensor *tz_where(tz_tensor *condition, tz_tensor *if_true, tz_tensor *if_false);
 
 TZ_API tz_tensor *tz_complex(tz_tensor *real, tz_tensor *imaginary);
 TZ_API tz_tensor *tz_real(tz_tensor *x);
 TZ_API tz_tensor *tz_imag(tz_tensor *x);
+TZ_API tz_tensor *tz_conj(tz_tensor *x);
 
 /* Reals become integers by truncating and saturating, with NaN as 0. Complex numbers keep their real part. */
 TZ_API tz_tensor *tz_convert(tz_tensor *x, tz_dtype dtype);

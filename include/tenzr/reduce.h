@@ -1,4 +1,4 @@
-/* Reductions over axes and over windows. */
+/* Reductions over axes, along an axis and over windows. */
 #ifndef TENZR_REDUCE_H
 #define TENZR_REDUCE_H
 
@@ -12,6 +12,20 @@ TZ_API tz_tensor *tz_product(tz_tensor *x, tz_dims axes, bool keep_dims);
 TZ_API tz_tensor *tz_max(tz_tensor *x, tz_dims axes, bool keep_dims);
 TZ_API tz_tensor *tz_min(tz_tensor *x, tz_dims axes, bool keep_dims);
 TZ_API tz_tensor *tz_mean(tz_tensor *x, tz_dims axes, bool keep_dims);
+/* The sum of |x - mean|^2 over n elements, divided by n - correction, or NaN if that is not positive. The
+ * correction is 0 for a population and 1 for a sample. */
+TZ_API tz_tensor *tz_variance(tz_tensor *x, tz_dims axes, int correction, bool keep_dims);
+/* log(sum(exp(x))), without overflow. */
+TZ_API tz_tensor *tz_logsumexp(tz_tensor *x, tz_dims axes, bool keep_dims);
+/* Whether any element is other than zero, and whether all are. */
+TZ_API tz_tensor *tz_any(tz_tensor *x, tz_dims axes, bool keep_dims);
+TZ_API tz_tensor *tz_all(tz_tensor *x, tz_dims axes, bool keep_dims);
+
+/* Element i is the reduction of those up to and including i, in the dtype that the reduction has. */
+TZ_API tz_tensor *tz_cumsum(tz_tensor *x, int axis);
+TZ_API tz_tensor *tz_cumprod(tz_tensor *x, int axis);
+TZ_API tz_tensor *tz_cummax(tz_tensor *x, int axis);
+TZ_API tz_tensor *tz_cummin(tz_tensor *x, int axis);
 
 /* The first position of the extreme value, or of a NaN: i32, or i64 where the axis needs it. */
 TZ_API tz_tensor *tz_argmax(tz_tensor *x, int axis, bool keep_dims);

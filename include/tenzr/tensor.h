@@ -14,6 +14,12 @@ TZ_API tz_tensor *tz_full(tz_dtype dtype, tz_dims shape, double value);
 TZ_API tz_tensor *tz_zeros(tz_dtype dtype, tz_dims shape);
 /* Each element is its own index along `axis`. */
 TZ_API tz_tensor *tz_iota(tz_dtype dtype, tz_dims shape, int axis);
+/* From `start` by steps up to but not including `stop`; and `count` evenly spaced points that include both
+ * ends. They are computed in f64, and then converted. */
+TZ_API tz_tensor *tz_arange(tz_dtype dtype, double start, double stop, double step);
+TZ_API tz_tensor *tz_linspace(tz_dtype dtype, double start, double stop, int64_t count);
+/* Ones on the diagonal, and zeros elsewhere. */
+TZ_API tz_tensor *tz_eye(tz_dtype dtype, int64_t rows, int64_t columns);
 /* A dtype and shape with no data: enough to compile a function or to ask for its outputs. */
 TZ_API tz_tensor *tz_placeholder(tz_dtype dtype, tz_dims shape);
 

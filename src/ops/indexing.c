@@ -1,17 +1,30 @@
 /* The public gathers and scatters. */
-#include "ops/operands.h"
+#include "ops/composed.h"
 
-static tz_tensor *check_indexed(const char *op, tz_tensor *x, tz_tensor *indices, int *axis) {
-    tz_tensor *failure = check_operands(op, TENSORS(x, indices));
+#include <math.h>
+
+static tz_tensor *check_indices(const char *op, tz_tensor *indices) {
+    tz_tensor *failure = check_operands(op, &indices, 1);
     if (!failure && !dtype_is(indices->type.dtype, INTEGERS))
         return INVALID("%s: the indices are %s, but should be integers", op, TYPE_TEXT(&indices->type));
+    return failure;
+}
+
+static tz_tensor *check_indexed(const char *op, tz_tensor *x, tz_tensor *indices, int *axis) {
+    tz_tensor *failure = check_operands(op, &x, 1);
+    failure = failure ? failure : check_indices(op, indices);
     return failure ? failure : check_axis(op, x, axis);
+}
+
+/* In a dtype that also holds every position in an axis of this size. */
+static tz_tensor *widened_for(tz_tensor *indices, int64_t size) {
+    return convert_to(indices, dtype_promote(indices->type.dtype, position_dtype(size)));
 }
 
 static tz_tensor *count_from_start(tz_tensor *indices, int64_t size) {
     if (!dtype_is(indices->type.dtype, SIGNED))
         return indices;
-    indices = convert_to(indices, dtype_promote(indices->type.dtype, position_dtype(size)));
+    indices = widened_for(indices, size);
     return tz_select(tz_less(indices, tz_integer(0)), tz_add(indices, tz_integer(size)), indices);
 }
 
@@ -27,6 +40,12 @@ static indexing_attributes indexing_on_axis(const tz_tensor *x, const tz_tensor 
     };
     indexing.slice_sizes.at[axis] = 1;
     return indexing;
+}
+
+static tz_dims gathered_shape(const tz_tensor *x, const tz_tensor *indices, int axis) {
+    const tz_dims *whole = &x->type.shape;
+    return dims_join(dims_join(dims_pick(whole, dims_range(0, axis)), indices->type.shape),
+                     dims_pick(whole, dims_range(axis + 1, whole->count)));
 }
 
 tz_tensor *tz_gather(tz_tensor *x, tz_tensor *indices, int axis) {
@@ -60,6 +79,36 @@ tz_tensor *tz_gather_along(tz_tensor *x, tz_tensor *indices, int axis) {
                      TENSORS(x, count_from_start(indices, x->type.shape.at[axis])));
 }
 
+static scalar missing_value(tz_dtype dtype) {
+    if (dtype_is(dtype, INEXACT))
+        return (scalar){.real = NAN};
+    return dtype_is(dtype, SIGNED) ? scalar_lowest(dtype) : scalar_highest(dtype);
+}
+
+tz_tensor *tz_take(tz_tensor *x, tz_tensor *indices, int axis) {
+    tz_tensor *failure = check_indexed("take", x, indices, &axis);
+    if (failure)
+        return failure;
+    int64_t size = x->type.shape.at[axis];
+    tensor_type type = {x->type.dtype, gathered_shape(x, indices, axis)};
+    tz_tensor *missing = splat(&type, missing_value(type.dtype));
+    if (size == 0 || missing->error)
+        return blamed_on("take", missing);
+    tz_tensor *wide = widened_for(indices, size);
+    tz_tensor *is_inside = tz_and(tz_greater_equal(wide, tz_integer(-size)), tz_less(wide, tz_integer(size)));
+    is_inside = broadcast_along(is_inside, type.shape, dims_range(axis, axis + rank_of(indices)));
+    return blamed_on("take", tz_select(is_inside, tz_gather(x, indices, axis), missing));
+}
+
+tz_tensor *tz_one_hot(tz_tensor *indices, int64_t classes, tz_dtype dtype) {
+    tz_tensor *failure = check_indices("one_hot", indices);
+    if (failure)
+        return failure;
+    tz_tensor *all_classes = tz_iota(position_dtype(classes), TZ_DIMS(classes), 0);
+    tz_tensor *is_hot = tz_equal(tz_expand_dims(widened_for(indices, classes), -1), all_classes);
+    return blamed_on("one_hot", tz_convert(is_hot, dtype));
+}
+
 static tz_tensor *scatter(tz_scatter_mode mode, const indexing_attributes *indexing, tz_tensor *x,
                           tz_tensor *indices, tz_tensor *updates) {
     return primitive_combining((operation){TZ_OP_SCATTER, .indexing = indexing},
@@ -73,12 +122,10 @@ static tz_tensor *scatter_on_axis(tz_scatter_mode mode, tz_tensor *x, tz_tensor 
     failure = failure ? failure : check_operands("scatter", &updates, 1);
     if (failure)
         return failure;
-    const tz_dims *whole = &x->type.shape;
-    tz_dims shape = dims_join(dims_join(dims_pick(whole, dims_range(0, axis)), indices->type.shape),
-                              dims_pick(whole, dims_range(axis + 1, whole->count)));
+    tz_dims shape = gathered_shape(x, indices, axis);
     indexing_attributes indexing = indexing_on_axis(x, indices, axis);
     updates = stretch("scatter", conform("scatter", "its updates", updates, x->type.dtype), shape);
-    return scatter(mode, &indexing, x, count_from_start(indices, whole->at[axis]), updates);
+    return scatter(mode, &indexing, x, count_from_start(indices, x->type.shape.at[axis]), updates);
 }
 
 tz_tensor *tz_scatter_set(tz_tensor *x, tz_tensor *indices, tz_tensor *updates, int axis) {

@@ -1,5 +1,7 @@
 /* The public reductions. */
-#include "ops/operands.h"
+#include "ops/composed.h"
+
+#include <math.h>
 
 static tz_tensor *with_kept_axes(tz_tensor *reduced, const tz_tensor *x, tz_dims axes, bool keep_dims) {
     tz_dims shape = x->type.shape;
@@ -14,7 +16,7 @@ static bool is_extreme(tz_op_kind combiner) {
 
 /* Sums and products of narrow dtypes would overflow, or lose their small terms. */
 static tz_dtype accumulator_dtype(tz_op_kind combiner, tz_dtype dtype) {
-    if (is_extreme(combiner) || dtype_bits(dtype) >= 32)
+    if ((combiner != TZ_OP_ADD && combiner != TZ_OP_MUL) || dtype_bits(dtype) >= 32)
         return dtype;
     return dtype_is(dtype, REALS) ? TZ_F32 : dtype_is(dtype, UNSIGNED) ? TZ_U32 : TZ_I32;
 }
@@ -68,6 +70,75 @@ tz_tensor *tz_mean(tz_tensor *x, tz_dims axes, bool keep_dims) {
     tz_dims sizes = dims_pick(&x->type.shape, axes);
     tz_tensor *sum = tz_sum(convert_to(x, accumulator_dtype(TZ_OP_ADD, dtype)), axes, keep_dims);
     return convert_to(tz_div(sum, tz_scalar((double)dims_product(&sizes))), dtype);
+}
+
+static tz_tensor *squared_magnitude(tz_tensor *x) {
+    return dtype_is(x->type.dtype, COMPLEXES) ? tz_add(tz_square(tz_real(x)), tz_square(tz_imag(x)))
+                                              : tz_square(x);
+}
+
+/* In two passes: the mean square less the squared mean would cancel. */
+tz_tensor *tz_variance(tz_tensor *x, tz_dims axes, int correction, bool keep_dims) {
+    tz_tensor *failure = check_reduction("variance", TZ_OP_ADD, x, &axes);
+    if (failure)
+        return failure;
+    tz_dtype dtype = inexact_dtype(settled_dtype(&x, 1));
+    tz_dims sizes = dims_pick(&x->type.shape, axes);
+    int64_t divisor = dims_product(&sizes) - correction;
+    x = convert_to(x, accumulator_dtype(TZ_OP_ADD, dtype));
+    tz_tensor *sum = tz_sum(squared_magnitude(tz_sub(x, tz_mean(x, axes, true))), axes, keep_dims);
+    return convert_to(tz_div(sum, tz_scalar(divisor > 0 ? (double)divisor : NAN)), dtype_part(dtype));
+}
+
+/* The shift changes no result, so it has no gradient. An infinite one would give NaN. */
+tz_tensor *tz_logsumexp(tz_tensor *x, tz_dims axes, bool keep_dims) {
+    tz_tensor *failure = check_reduction("logsumexp", TZ_OP_ADD, x, &axes);
+    if (failure)
+        return failure;
+    tz_dtype dtype = inexact_dtype(settled_dtype(&x, 1));
+    tz_tensor *wide = convert_to(x, accumulator_dtype(TZ_OP_ADD, dtype));
+    tz_tensor *largest =
+        reduce_axes(TZ_OP_MAX, tz_stop_gradient(convert_to(wide, dtype_part(wide->type.dtype))), axes);
+    tz_tensor *shift = tz_select(tz_is_finite(largest), largest, tz_scalar(0));
+    tz_tensor *sum = tz_sum(tz_exp(tz_sub(wide, with_kept_axes(shift, x, axes, true))), axes, false);
+    return with_kept_axes(convert_to(tz_add(tz_log(sum), shift), dtype), x, axes, keep_dims);
+}
+
+tz_tensor *tz_any(tz_tensor *x, tz_dims axes, bool keep_dims) {
+    tz_tensor *failure = check_operands("any", &x, 1);
+    return failure ? failure : reduce("any", TZ_OP_OR, truth_of(x), axes, keep_dims);
+}
+
+tz_tensor *tz_all(tz_tensor *x, tz_dims axes, bool keep_dims) {
+    tz_tensor *failure = check_operands("all", &x, 1);
+    return failure ? failure : reduce("all", TZ_OP_AND, truth_of(x), axes, keep_dims);
+}
+
+static tz_tensor *cumulative(const char *op, tz_op_kind combiner, tz_tensor *x, int axis) {
+    tz_tensor *failure = check_axis(op, x, &axis);
+    if (failure)
+        return failure;
+    tz_dtype dtype = x->type.dtype;
+    tz_tensor *totals = primitive_combining(
+        (operation){TZ_OP_CUMULATIVE, .cumulative = &(cumulative_attributes){axis, false}}, combiner,
+        TENSORS(convert_to(x, accumulator_dtype(combiner, dtype))));
+    return dtype_is(dtype, REALS) ? convert_to(totals, dtype) : totals;
+}
+
+tz_tensor *tz_cumsum(tz_tensor *x, int axis) {
+    return cumulative("cumsum", TZ_OP_ADD, x, axis);
+}
+
+tz_tensor *tz_cumprod(tz_tensor *x, int axis) {
+    return cumulative("cumprod", TZ_OP_MUL, x, axis);
+}
+
+tz_tensor *tz_cummax(tz_tensor *x, int axis) {
+    return cumulative("cummax", TZ_OP_MAX, x, axis);
+}
+
+tz_tensor *tz_cummin(tz_tensor *x, int axis) {
+    return cumulative("cummin", TZ_OP_MIN, x, axis);
 }
 
 /* Two plain reductions, which vectorise better than one over pairs. */

@@ -1,5 +1,5 @@
 /* The public ops that move elements. */
-#include "ops/operands.h"
+#include "ops/composed.h"
 
 /* If the size cannot be worked out, the -1 stays for inference to refuse. */
 static tz_dims fill_in_size(tz_dims shape, int64_t elements) {
@@ -24,6 +24,29 @@ tz_tensor *tz_reshape(tz_tensor *x, tz_dims shape) {
         return INVALID("reshape: no one size in place of -1 turns shape %s into %s", DIMS_TEXT(x->type.shape),
                        DIMS_TEXT(shape));
     return primitive(&(operation){TZ_OP_RESHAPE, .shape = &shape}, TENSORS(settle("reshape", x)));
+}
+
+tz_tensor *tz_expand_dims(tz_tensor *x, int axis) {
+    tz_tensor *failure = check_operands("expand_dims", &x, 1);
+    if (failure)
+        return failure;
+    int rank = rank_of(x);
+    if (axis < -rank - 1 || axis > rank)
+        return INVALID("expand_dims: a new axis %d is out of range for shape %s", axis,
+                       DIMS_TEXT(x->type.shape));
+    axis += axis < 0 ? rank + 1 : 0;
+    tz_dims shape = dims_join(dims_pick(&x->type.shape, dims_range(0, axis)), TZ_DIMS(1));
+    shape = dims_join(shape, dims_pick(&x->type.shape, dims_range(axis, rank)));
+    return blamed_on("expand_dims", tz_reshape(x, shape));
+}
+
+tz_tensor *tz_squeeze(tz_tensor *x, int axis) {
+    tz_tensor *failure = check_axis("squeeze", x, &axis);
+    if (failure)
+        return failure;
+    if (x->type.shape.at[axis] != 1)
+        return INVALID("squeeze: axis %d of shape %s does not have size 1", axis, DIMS_TEXT(x->type.shape));
+    return tz_reshape(x, dims_pick(&x->type.shape, dims_others(rank_of(x), TZ_DIMS(axis))));
 }
 
 tz_tensor *tz_transpose(tz_tensor *x, tz_dims permutation) {
@@ -68,6 +91,54 @@ tz_tensor *tz_concatenate(tz_tensor *const *tensors, int count, int axis) {
         failure = count == 0 ? INVALID("concatenate: it needs at least one tensor")
                              : check_axis("concatenate", tensors[0], &axis);
     return failure ? failure : tensor_attempt(join, &(joining){tensors, count, axis});
+}
+
+static tz_tensor *join_on_new_axis(arena *work, const void *data) {
+    const joining *job = data;
+    REQUIRE(job->count > 0, "stack: it needs at least one tensor");
+    const tz_dims *shape = &job->tensors[0]->type.shape;
+    tz_dtype dtype = settled_dtype(job->tensors, job->count);
+    tz_tensor **parts = NEW(work, tz_tensor *, job->count);
+    for (int i = 0; i < job->count; i++) {
+        REQUIRE(dims_equal(&job->tensors[i]->type.shape, shape), "stack: shapes %s and %s differ",
+                DIMS_TEXT(*shape), DIMS_TEXT(job->tensors[i]->type.shape));
+        parts[i] = tz_expand_dims(promote("stack", job->tensors[i], dtype), (int)job->axis);
+    }
+    return tz_concatenate(parts, job->count, (int)job->axis);
+}
+
+tz_tensor *tz_stack(tz_tensor *const *tensors, int count, int axis) {
+    tz_tensor *failure = check_operands("stack", tensors, count);
+    return failure ? failure
+                   : blamed_on("stack", tensor_attempt(join_on_new_axis, &(joining){tensors, count, axis}));
+}
+
+static tz_tensor *check_split(tz_tensor *x, const int64_t *sizes, int count, int *axis) {
+    tz_tensor *failure = check_axis("split", x, axis);
+    if (failure)
+        return failure;
+    int64_t left = sizes ? x->type.shape.at[*axis] : x->type.shape.at[*axis] % count;
+    for (int i = 0; sizes && i < count && left >= 0; i++)
+        left = sizes[i] < 0 ? -1 : left - sizes[i];
+    if (left != 0)
+        return INVALID("split: axis %d of shape %s cannot be cut into %d parts of %s", *axis,
+                       DIMS_TEXT(x->type.shape), count, sizes ? "the sizes given" : "one size");
+    return NULL;
+}
+
+tz_tensor *tz_split(tz_tensor *x, const int64_t *sizes, int count, int axis, tz_tensor **out_parts) {
+    if (count <= 0 || !out_parts)
+        return INVALID("split: the list of %d parts is %s", count, count <= 0 ? "impossible" : "NULL");
+    tz_tensor *failure = check_split(x, sizes, count, &axis);
+    int64_t start = 0;
+    for (int i = 0; !failure && i < count; i++) {
+        int64_t limit = start + (sizes ? sizes[i] : x->type.shape.at[axis] / count);
+        out_parts[i] = reported_as(TZ_OP_SLICE, x, slice_axis(x, axis, start, limit));
+        start = limit;
+    }
+    for (int i = 0; failure && i < count; i++)
+        out_parts[i] = failure;
+    return out_parts[0];
 }
 
 /* Where Python puts a bound, counted in the direction of the step. */

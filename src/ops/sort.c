@@ -74,3 +74,17 @@ tz_tensor *tz_argsort(tz_tensor *x, tz_tensor *indices, int axis, tz_order order
     return composite(&(operation){.kind = TZ_OP_ARGSORT}, (tz_tensor *[]){x, indices}, indices ? 2 : 1,
                      tensor_attempt(sort_by_key, &(sorting){x, carried, axis, order}));
 }
+
+tz_top_k_result tz_top_k(tz_tensor *x, int64_t k, int axis) {
+    tz_tensor *failure = check_axis("top_k", x, &axis);
+    if (!failure && (k < 0 || k > x->type.shape.at[axis]))
+        failure = INVALID("top_k: it cannot take %lld along axis %d of shape %s", (long long)k, axis,
+                          DIMS_TEXT(x->type.shape));
+    if (failure)
+        return (tz_top_k_result){failure, failure};
+    tz_dims order = dims_join(dims_others(rank_of(x), TZ_DIMS(axis)), TZ_DIMS(axis));
+    tz_tensor *results[2];
+    primitive_results(&(operation){TZ_OP_TOP_K, .k = &k}, TENSORS(permute(x, order)), results, 2);
+    return (tz_top_k_result){permute(results[0], dims_invert(order)),
+                             permute(results[1], dims_invert(order))};
+}

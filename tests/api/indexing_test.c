@@ -125,3 +125,40 @@ TEST(every_dtype_sorts_stably) {
         EXPECT_SAME(tz_argsort(tensor_of(dtype, TZ_DIMS(LENGTH), keys), NULL, 0, TZ_DESCENDING),
                     tensor_of(TZ_I32, TZ_DIMS(LENGTH), order));
 }
+
+TEST(take_shows_an_index_that_is_out_of_range) {
+    tz_tensor *indices = literal("i8[4] 1 -2 2 -3");
+    EXPECT(tz_take(literal("f32[2] 5 6"), indices, 0), "f32[4] 6 5 nan nan");
+    EXPECT(tz_take(literal("i8[2,2] 1 2 3 4"), indices, -1), "i8[2,4] 2 1 -128 -128 4 3 -128 -128");
+    EXPECT(tz_take(literal("u8[2] 5 6"), literal("u64[2] 1 18446744073709551615"), 0), "u8[2] 6 255");
+    EXPECT(tz_take(counting(TZ_I32, TZ_DIMS(300)), indices, 0), "i32[4] 1 298 2 297");
+    EXPECT(tz_take(counting(TZ_F32, TZ_DIMS(2, 2)), tz_integer(-1), 0), "f32[2] 2 3");
+    EXPECT(tz_take(literal("f32[0,2]"), tz_integer(0), 0), "f32[2] nan nan");
+    EXPECT(tz_take(literal("f32[2] 5 6"), literal("i32[0]"), 0), "f32[0]");
+    EXPECT_INVALID(tz_take(indices, literal("f32[1]"), 0), "take: the indices are f32[1]");
+    EXPECT_INVALID(tz_take(indices, indices, 1), "take: axis 1 is out of range for shape [4]");
+}
+
+TEST(one_hot) {
+    EXPECT(tz_one_hot(literal("i32[3] 1 -1 2"), 2, TZ_F32), "f32[3,2] 0 1 0 0 0 0");
+    EXPECT(tz_one_hot(tz_integer(2), 3, TZ_BOOL), "bool[3] 0 0 1");
+    EXPECT(tz_sum(tz_one_hot(literal("u8[1] 3"), 300, TZ_I32), TZ_NO_DIMS, false), "i32[] 1");
+    EXPECT(tz_one_hot(literal("i32[1] 0"), 0, TZ_F32), "f32[1,0]");
+    EXPECT_INVALID(tz_one_hot(literal("f32[2]"), 2, TZ_F32), "one_hot: the indices are f32[2]");
+    EXPECT_INVALID(tz_one_hot(literal("i32[2]"), -1, TZ_F32), "one_hot: shape [-1] has a negative size");
+    EXPECT_INVALID(tz_one_hot(literal("i32[2]"), 2, (tz_dtype)99), "one_hot: 99 is not a dtype");
+}
+
+TEST(top_k) {
+    tz_top_k_result top = tz_top_k(literal("f32[6] 1 -0 nan 0 1 -inf"), 5, 0);
+    EXPECT(top.values, "f32[5] nan 1 1 0 -0");
+    EXPECT(top.indices, "i32[5] 2 0 4 3 1");
+    top = tz_top_k(literal("u8[3,2] 1 200 3 4 2 6"), 2, 0);
+    EXPECT(top.values, "u8[2,2] 3 200 2 6");
+    EXPECT(top.indices, "i32[2,2] 1 0 2 2");
+    EXPECT(tz_top_k(literal("f32[2] 1 2"), 0, -1).values, "f32[0]");
+    EXPECT_INVALID(tz_top_k(literal("f32[2,5]"), 3, 0).values,
+                   "top_k: it cannot take 3 along axis 0 of shape [2,5]");
+    EXPECT_INVALID(tz_top_k(literal("f32[2]"), -1, 0).indices, "it cannot take -1");
+    EXPECT_INVALID(tz_top_k(literal("c64[2]"), 1, 0).indices, "top_k: it is not defined for c64[2]");
+}

@@ -109,3 +109,46 @@ TEST(a_bad_window_is_an_error) {
     EXPECT_INVALID(tz_reduce_window(matrix(), TZ_SUM, matrix(), WINDOW(TZ_DIMS(1, 1))), "should be a scalar");
     EXPECT_INVALID(tz_reduce_window(matrix(), (tz_reduction)4, NULL, WINDOW(TZ_DIMS(1, 1))), "unknown");
 }
+
+TEST(variance) {
+    tz_tensor *x = literal("i32[2,2] 1 3 2 8");
+    EXPECT(tz_variance(x, TZ_DIMS(-1), 0, false), "f32[2] 1 9");
+    EXPECT(tz_variance(x, TZ_DIMS(0), 1, true), "f32[1,2] 0.5 12.5");
+    EXPECT(tz_variance(x, TZ_DIMS(0), 2, false), "f32[2] nan nan");
+    EXPECT(tz_variance(literal("f32[2] 10000000 10000002"), TZ_NO_DIMS, 0, false), "f32[] 1");
+    EXPECT(tz_variance(literal("f16[4] 0 0 0 512"), TZ_NO_DIMS, 0, false), "f16[] 49152");
+    EXPECT(tz_variance(literal("c128[2] 3+4i -3-4i"), TZ_NO_DIMS, 0, false), "f64[] 25");
+    EXPECT(tz_variance(literal("f32[0]"), TZ_NO_DIMS, 0, false), "f32[] nan");
+    EXPECT_INVALID(tz_variance(x, TZ_DIMS(2), 0, false),
+                   "variance: [2] are not distinct axes of shape [2,2]");
+}
+
+TEST(logsumexp) {
+    tz_tensor *x = literal("f32[5,2] 1000 1000 -inf -inf inf 0 nan 0 -inf 3");
+    EXPECT_NEAR(tz_logsumexp(x, TZ_DIMS(1), true), "f32[5,1] 1000.693147 -inf inf nan 3");
+    EXPECT_NEAR(tz_logsumexp(tz_zeros(TZ_F16, TZ_DIMS(100000)), TZ_NO_DIMS, false), "f16[] 11.515625");
+    EXPECT(tz_logsumexp(literal("i64[2,0]"), TZ_DIMS(1), false), "f64[2] -inf -inf");
+    EXPECT(tz_logsumexp(tz_scalar(2), TZ_NO_DIMS, false), "f32[] 2");
+    EXPECT_INVALID(tz_logsumexp(x, TZ_DIMS(0, 0), false), "logsumexp: [0,0] are not distinct axes");
+}
+
+TEST(any_and_all) {
+    tz_tensor *x = literal("f32[3,2] 0 -0 0 2 nan 1");
+    EXPECT(tz_any(x, TZ_DIMS(1), false), "bool[3] 0 1 1");
+    EXPECT(tz_all(x, TZ_DIMS(1), true), "bool[3,1] 0 0 1");
+    EXPECT(tz_any(literal("bool[0]"), TZ_NO_DIMS, false), "bool[] 0");
+    EXPECT(tz_all(literal("bool[0]"), TZ_NO_DIMS, false), "bool[] 1");
+    EXPECT_INVALID(tz_all(x, TZ_DIMS(2), false), "all: [2] are not distinct axes");
+}
+
+TEST(cumulative_ops) {
+    tz_tensor *x = literal("i8[2,3] 100 -2 3 100 5 -6");
+    EXPECT(tz_cumsum(x, 0), "i32[2,3] 100 -2 3 200 3 -3");
+    EXPECT(tz_cumprod(x, -1), "i32[2,3] 100 -200 -600 100 500 -3000");
+    EXPECT(tz_cummin(x, 1), "i8[2,3] 100 -2 -2 100 5 -6");
+    EXPECT(tz_cummax(literal("f32[4] 2 1 nan 3"), 0), "f32[4] 2 2 nan nan");
+    EXPECT(tz_cumsum(literal("bool[3] 1 0 1"), 0), "i32[3] 1 1 2");
+    EXPECT(tz_cumsum(literal("f16[3] 2048 1 1"), 0), "f16[3] 2048 2048 2050");
+    EXPECT(tz_cummax(literal("f32[2,0]"), 1), "f32[2,0]");
+    EXPECT_INVALID(tz_cumsum(tz_scalar(1), 0), "cumsum: axis 0 is out of range for shape []");
+}

@@ -134,3 +134,67 @@ TEST(the_highest_rank_works) {
     EXPECT(tz_reshape(x, TZ_DIMS(-1)), "i32[6] 2 5 3 6 4 7");
     EXPECT_ERROR(tz_gather(x, matrix(), 0), TZ_LIMIT_EXCEEDED, "rank 17");
 }
+
+TEST(adding_and_removing_an_axis) {
+    tz_tensor *x = counting(TZ_I8, TZ_DIMS(2, 1));
+    EXPECT(tz_expand_dims(x, 0), "i8[1,2,1] 0 1");
+    EXPECT(tz_expand_dims(x, -1), "i8[2,1,1] 0 1");
+    EXPECT(tz_expand_dims(tz_scalar(2), 0), "f32[1] 2");
+    EXPECT(tz_squeeze(x, -1), "i8[2] 0 1");
+    EXPECT(tz_squeeze(tz_expand_dims(literal("f32[0]"), 1), 1), "f32[0]");
+    EXPECT_INVALID(tz_expand_dims(x, 3), "expand_dims: a new axis 3 is out of range for shape [2,1]");
+    EXPECT_INVALID(tz_expand_dims(x, -4), "a new axis -4");
+    EXPECT_INVALID(tz_squeeze(x, 0), "squeeze: axis 0 of shape [2,1] does not have size 1");
+}
+
+TEST(stack) {
+    tz_tensor *a = literal("i8[2] 1 2");
+    tz_tensor *b = literal("f16[2] 3 4");
+    EXPECT(tz_stack(LIST(a, b), 0), "f16[2,2] 1 2 3 4");
+    EXPECT(tz_stack(LIST(a, a, a), -1), "i8[2,3] 1 1 1 2 2 2");
+    EXPECT(tz_stack(LIST(tz_integer(1), tz_scalar(2)), 0), "f32[2] 1 2");
+    EXPECT(tz_stack(LIST(literal("f16[] 1"), tz_scalar(2)), 0), "f16[2] 1 2");
+    EXPECT(tz_stack(LIST(literal("f32[0]")), 1), "f32[0,1]");
+    EXPECT_INVALID(tz_stack(NULL, 0, 0), "stack: it needs at least one tensor");
+    EXPECT_INVALID(tz_stack(LIST(a, literal("i8[3]")), 0), "stack: shapes [2] and [3] differ");
+    EXPECT_INVALID(tz_stack(LIST(a, b), 2), "stack: a new axis 2 is out of range for shape [2]");
+    EXPECT_INVALID(tz_stack(LIST(literal("i8[]"), tz_integer(200)), 0),
+                   "stack: the integer 200 does not fit");
+}
+
+TEST(split) {
+    tz_tensor *x = counting(TZ_I32, TZ_DIMS(2, 4));
+    tz_tensor *parts[3];
+    EXPECT(tz_split(x, NULL, 2, -1, parts), "i32[2,2] 0 1 4 5");
+    EXPECT(parts[0], "i32[2,2] 0 1 4 5");
+    EXPECT(parts[1], "i32[2,2] 2 3 6 7");
+    EXPECT(tz_split(x, (int64_t[]){3, 0, 1}, 3, 1, parts), "i32[2,3] 0 1 2 4 5 6");
+    EXPECT(parts[1], "i32[2,0]");
+    EXPECT(parts[2], "i32[2,1] 3 7");
+    EXPECT(tz_split(literal("f32[0]"), NULL, 3, 0, parts), "f32[0]");
+}
+
+TEST(a_bad_split_makes_every_part_an_error) {
+    tz_tensor *x = literal("i32[2,4]");
+    tz_tensor *parts[3];
+    EXPECT_INVALID(tz_split(x, NULL, 3, 1, parts), "split: axis 1 of shape [2,4] cannot be cut into 3 parts");
+    EXPECT_INVALID(parts[2], "of one size");
+    EXPECT_INVALID(tz_split(x, (int64_t[]){1, 2}, 2, 1, parts), "the sizes given");
+    EXPECT_INVALID(tz_split(x, (int64_t[]){-1, 5}, 2, 1, parts), "the sizes given");
+    EXPECT_INVALID(tz_split(x, (int64_t[]){INT64_MAX, INT64_MAX, 6}, 3, 1, parts), "the sizes given");
+    EXPECT_INVALID(tz_split(x, NULL, 2, 2, parts), "split: axis 2 is out of range");
+    EXPECT_INVALID(tz_split(x, NULL, 0, 0, parts), "split: the list of 0 parts is impossible");
+    EXPECT_INVALID(tz_split(x, NULL, 2, 0, NULL), "split: the list of 2 parts is NULL");
+}
+
+TEST(triangles) {
+    tz_tensor *x = literal("f32[2,3] 1 nan 3 4 5 inf");
+    EXPECT(tz_tril(x, 0), "f32[2,3] 1 0 0 4 5 0");
+    EXPECT(tz_tril(x, -1), "f32[2,3] 0 0 0 4 0 0");
+    EXPECT(tz_triu(x, 1), "f32[2,3] 0 nan 3 0 0 inf");
+    EXPECT_SAME(tz_tril(x, INT64_MAX), x);
+    EXPECT_SAME(tz_triu(x, INT64_MIN), x);
+    EXPECT(tz_triu(tz_full(TZ_BOOL, TZ_DIMS(2, 2, 2), 1), 0), "bool[2,2,2] 1 1 0 1 1 1 0 1");
+    EXPECT(tz_tril(literal("i8[3,0]"), 0), "i8[3,0]");
+    EXPECT_INVALID(tz_triu(literal("f32[3]"), 0), "triu: f32[3] has fewer than 2 axes");
+}
