@@ -10,6 +10,11 @@ TZ_API tz_tensor *tz_matmul(tz_tensor *a, tz_tensor *b);
 /* The result's axes are the batch axes, then the remaining axes of `a`, then those of `b`. */
 TZ_API tz_tensor *tz_dot_general(tz_tensor *a, tz_tensor *b, tz_dims a_contracted, tz_dims b_contracted,
                                  tz_dims a_batch, tz_dims b_batch);
+/* NumPy's einsum, such as "...ij,...jk->...ik". Without "->", the output is the ellipsis and then the letters
+ * that appear once, in ASCII order. A letter repeated in one operand takes a diagonal, and an axis of size 1
+ * is broadcast. Operands are multiplied two at a time: up to 6 in the order that takes the fewest
+ * multiplications, and more by the cheapest pair first. */
+TZ_API tz_tensor *tz_einsum(const char *subscripts, tz_tensor *const *operands, int count);
 
 /* Each list has an entry for every spatial axis, or is left empty. */
 typedef struct tz_convolution_options {
