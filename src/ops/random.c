@@ -1,5 +1,6 @@
 /* Random numbers from explicit keys: Threefry, applied to the position of each element. */
 #include "ops/bits.h"
+#include "ops/composed.h"
 #include "ops/generator.h"
 #include "ops/special.h"
 
@@ -71,6 +72,11 @@ tz_tensor *tz_random_split(tz_tensor *key, int64_t count) {
     return failure ? failure : keys_from(words_for(key, TZ_DIMS(count)));
 }
 
+/* A row of tz_random_split. */
+static tz_tensor *child_key(tz_tensor *key, int64_t index) {
+    return tz_random_fold_in(key, tz_integer(index));
+}
+
 tz_tensor *tz_random_bits(tz_tensor *key, tz_dtype dtype, tz_dims shape) {
     tz_tensor *failure = check_draw("random_bits", key, dtype, shape, UNSIGNED);
     if (failure)
@@ -80,6 +86,29 @@ tz_tensor *tz_random_bits(tz_tensor *key, tz_dtype dtype, tz_dims shape) {
         return tz_or(tz_shift_left(convert_to(words.first, dtype), tz_integer(32)),
                      convert_to(words.second, dtype));
     return convert_to(tz_xor(words.first, words.second), dtype);
+}
+
+static bool holds_integer(tz_dtype dtype, int64_t value) {
+    return value < 0 ? value >= scalar_lowest(dtype).integer : (uint64_t)value <= scalar_highest(dtype).bits;
+}
+
+/* The remainder of a number two words long, so that its bias is slight. The arithmetic wraps as JAX's does,
+ * and a span of 2^32 wraps to zero, by which a remainder changes nothing. */
+tz_tensor *tz_random_integers(tz_tensor *key, tz_dtype dtype, tz_dims shape, int64_t low, int64_t high) {
+    const char *op = "random_integers";
+    tz_tensor *failure = check_draw(op, key, dtype, shape, INTEGERS);
+    if (failure)
+        return failure;
+    if (low >= high || !holds_integer(dtype, low) || !holds_integer(dtype, high - 1))
+        return INVALID("%s: the range from %lld to %lld is empty, or does not fit in %s", op, (long long)low,
+                       (long long)high, tz_dtype_name(dtype));
+    tensor_type word = {dtype_bits(dtype) == 64 ? TZ_U64 : TZ_U32, {0}};
+    tz_tensor *span = splat(&word, (scalar){.bits = (uint64_t)high - (uint64_t)low});
+    tz_tensor *half_weight = tz_rem(tz_integer(INT64_C(1) << dtype_bits(word.dtype) / 2), span);
+    tz_tensor *upper = tz_rem(tz_random_bits(child_key(key, 0), word.dtype, shape), span);
+    tz_tensor *lower = tz_rem(tz_random_bits(child_key(key, 1), word.dtype, shape), span);
+    tz_tensor *offset = tz_rem(tz_add(tz_mul(upper, tz_rem(tz_square(half_weight), span)), lower), span);
+    return blamed_on(op, convert_to(tz_add(offset, splat(&word, (scalar){.integer = low})), dtype));
 }
 
 /* Random bits as the fraction of a number from 1 to 2. */
@@ -95,9 +124,9 @@ tz_tensor *tz_random_uniform(tz_tensor *key, tz_dtype dtype, tz_dims shape) {
     return tz_sub(tz_bitcast(tz_or(fraction, tz_bitcast(one, whole)), dtype), one);
 }
 
-/* The bounds are scalars of one real dtype. */
-static tz_tensor *uniform_between(tz_tensor *key, tz_dims shape, tz_tensor *low, tz_tensor *high) {
-    return tz_add(tz_mul(tz_random_uniform(key, low->type.dtype, shape), tz_sub(high, low)), low);
+static tz_tensor *uniform_between(tz_tensor *key, tz_dtype dtype, tz_dims shape, tz_tensor *low,
+                                  tz_tensor *high) {
+    return tz_add(tz_mul(tz_random_uniform(key, dtype, shape), tz_sub(high, low)), low);
 }
 
 /* The quantile function of a number strictly between -1 and 1. */
@@ -122,7 +151,7 @@ tz_tensor *tz_random_truncated_normal(tz_tensor *key, tz_dtype dtype, tz_dims sh
     tz_tensor *lower = tz_full(dtype, TZ_NO_DIMS, low);
     tz_tensor *upper = tz_full(dtype, TZ_NO_DIMS, high);
     tz_tensor *centred =
-        uniform_between(key, shape, tz_erf(tz_div(lower, root)), tz_erf(tz_div(upper, root)));
+        uniform_between(key, dtype, shape, tz_erf(tz_div(lower, root)), tz_erf(tz_div(upper, root)));
     return tz_minimum(tz_maximum(tz_mul(erf_inverse(centred), root), next_after(lower, upper)),
                       next_after(upper, lower));
 }
@@ -139,6 +168,19 @@ tz_tensor *tz_random_bernoulli(tz_tensor *key, tz_tensor *probability, tz_dims s
                              stretch(op, convert_to(probability, dtype), shape));
 }
 
+/* Gumbel's trick. The uniform numbers start at the least normal one, so that the noise is finite. */
+tz_tensor *tz_random_categorical(tz_tensor *key, tz_tensor *logits, int axis) {
+    const char *op = "random_categorical";
+    tz_tensor *failure = check_axis(op, logits, &axis);
+    failure = failure ? failure : check_draw(op, key, logits->type.dtype, logits->type.shape, REALS);
+    if (failure)
+        return failure;
+    tz_dtype dtype = logits->type.dtype;
+    tz_tensor *least = tz_full(dtype, TZ_NO_DIMS, ldexp(1, 2 - (1 << (exponent_bits(dtype) - 1))));
+    tz_tensor *uniform = uniform_between(key, dtype, logits->type.shape, least, full_like(least, 1));
+    return blamed_on(op, tz_argmax(tz_sub(logits, tz_log(tz_neg(tz_log(uniform)))), axis, false));
+}
+
 /* Sorts by random keys, until it is unlikely that any two elements have tied every time. */
 tz_tensor *tz_random_permutation(tz_tensor *key, int64_t count) {
     tz_tensor *failure = check_draw("random_permutation", key, TZ_I32, TZ_DIMS(count), SIGNED);
@@ -150,11 +192,8 @@ tz_tensor *tz_random_permutation(tz_tensor *key, int64_t count) {
     tz_tensor *order = tz_iota(TZ_I32, TZ_DIMS(count), 0);
     int rounds = (int)ceil(3 * log((double)max64(count, 1)) / log(UINT32_MAX));
     for (int i = 0; i < rounds; i++) {
-        tz_tensor *keys = tz_random_split(key, 2);
-        key = reshape_to(slice_axis(keys, 0, 0, 1), TZ_DIMS(2));
-        tz_tensor *ranks =
-            tz_random_bits(reshape_to(slice_axis(keys, 0, 1, 2), TZ_DIMS(2)), TZ_U32, TZ_DIMS(count));
-        order = tz_argsort(ranks, order, 0, TZ_ASCENDING);
+        order = tz_argsort(tz_random_bits(child_key(key, 1), TZ_U32, TZ_DIMS(count)), order, 0, TZ_ASCENDING);
+        key = child_key(key, 0);
     }
     return order;
 }

@@ -79,6 +79,28 @@ TEST(bernoulli) {
     EXPECT_INVALID(tz_random_bernoulli(key(), NULL, TZ_DIMS(2)), "random_bernoulli: a tensor is NULL");
 }
 
+TEST(integers) {
+    EXPECT(tz_random_integers(key(), TZ_I32, TZ_DIMS(6), -5, 5), "i32[6] -1 -1 -4 4 4 4");
+    EXPECT(tz_random_integers(key(), TZ_U8, TZ_DIMS(4), 0, 256), "u8[4] 196 18 183 193");
+    EXPECT(tz_random_integers(key(), TZ_I64, TZ_NO_DIMS, -7, -6), "i64[] -7");
+    EXPECT(tz_random_integers(key(), TZ_I32, TZ_DIMS(0), 0, 2), "i32[0]");
+    EXPECT_INVALID(tz_random_integers(key(), TZ_I32, TZ_DIMS(1), 3, 3),
+                   "random_integers: the range from 3 to 3");
+    EXPECT_INVALID(tz_random_integers(key(), TZ_I8, TZ_DIMS(1), 0, 129), "does not fit in i8");
+    EXPECT_INVALID(tz_random_integers(key(), TZ_U64, TZ_DIMS(1), -1, 1), "does not fit in u64");
+    EXPECT_INVALID(tz_random_integers(key(), TZ_F32, TZ_DIMS(1), 0, 1), "not defined for f32[1]");
+}
+
+TEST(categorical) {
+    tz_tensor *logits = tz_broadcast(literal("f32[4] 0 1 -inf 0.5"), TZ_DIMS(8, 4));
+    EXPECT(tz_random_categorical(key(), logits, -1), "i32[8] 1 3 1 1 3 3 1 1");
+    EXPECT(tz_random_categorical(key(), literal("f32[0,2]"), 1), "i32[0]");
+    EXPECT_INVALID(tz_random_categorical(key(), literal("f32[0,2]"), 0),
+                   "random_categorical: axes [0] of shape [0,2] have no elements");
+    EXPECT_INVALID(tz_random_categorical(key(), literal("i32[2]"), 0), "not defined for i32[2]");
+    EXPECT_INVALID(tz_random_categorical(key(), logits, 2), "random_categorical: axis 2");
+}
+
 TEST(permutation) {
     EXPECT(tz_random_permutation(key(), 10), "i32[10] 7 4 2 5 3 6 8 9 0 1");
     EXPECT(tz_random_permutation(key(), 1), "i32[1] 0");
