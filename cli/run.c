@@ -1,5 +1,4 @@
 /* tenzr run */
-#include "print.h"
 #include "program.h"
 #include "report.h"
 
@@ -25,18 +24,26 @@ static void save_result(tz_tensor *result, const char *folder, int position) {
     check(status);
 }
 
+static void print_result(tz_tensor *result, const char *name) {
+    const char *text = NULL;
+    tz_scope_begin(NULL);
+    check(tz_tensor_text(result, &(tz_text_options){sizeof(tz_text_options), .complete = true}, &text,
+                         &reported));
+    printf("%s: %s\n", name, describe_type(result).chars);
+    puts(text);
+    tz_scope_end();
+}
+
 int command_run(const options *given) {
     tz_function *function = program_load(given);
     tz_set *results = tz_set_new();
     check(tz_function_call(function, inputs_bind(function, given), results, &reported));
     for (int i = 0; i < tz_set_count(results); i++) {
         tz_tensor *result = tz_set_tensor(results, i);
-        if (given->output_folder) {
+        if (given->output_folder)
             save_result(result, given->output_folder, i);
-        } else {
-            printf("%s: %s\n", tz_set_name(results, i), describe_type(result).chars);
-            print_tensor(result);
-        }
+        else
+            print_result(result, tz_set_name(results, i));
     }
     return EXIT_SUCCESS;
 }

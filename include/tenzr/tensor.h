@@ -52,6 +52,18 @@ TZ_API tz_status tz_item(tz_tensor *tensor, double *out_value, tz_error *error);
  * another layout. */
 TZ_API tz_status tz_data(tz_tensor *tensor, const void **out_data, tz_error *error);
 
+typedef struct tz_text_options {
+    size_t size;   /* sizeof(tz_text_options) */
+    bool complete; /* show every element, however many there are */
+    int digits;    /* significant ones, up to 17; by default enough to read each number back exactly */
+} tz_text_options;
+
+/* Evaluates, then writes the elements in nested brackets, a row a line, whatever the locale. A tensor of over
+ * 1,000 elements shows three at each end of each axis. The text belongs to the innermost scope, and has no
+ * final newline. `options` may be NULL. */
+TZ_API tz_status tz_tensor_text(tz_tensor *tensor, const tz_text_options *options, const char **out_text,
+                                tz_error *error);
+
 /* Inspection evaluates nothing. NULL reads as an error tensor: a bool scalar with no inputs. */
 TZ_API tz_status tz_tensor_status(const tz_tensor *tensor, tz_error *error);
 TZ_API tz_op_kind tz_tensor_kind(const tz_tensor *tensor);
