@@ -57,6 +57,8 @@ endforeach()
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(tenzr ${command_sources})
 target_link_libraries(tenzr tenzr_static)
+# A library of custom ops finds the API in the command itself.
+set_target_properties(tenzr PROPERTIES ENABLE_EXPORTS ON)
 
 if(TENZR_EXAMPLES)
     add_subdirectory(examples)

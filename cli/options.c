@@ -33,6 +33,7 @@ static const char help[] =
     "  --function NAME            Start from this function (default: main)\n"
     "  --grad I,J                 Also give the gradients of the one scalar result\n"
     "                             by these inputs: positions, names or groups\n"
+    "  --load LIBRARY             Load a shared library of custom ops; may be repeated\n"
     "  --platforms LIST           The platforms that JAX exported for, as cuda,cpu\n"
     "  --backend cpu|reference    Generate code (default), or use the plain evaluator\n"
     "  --isa avx512|avx2          Generate these instructions (default: the best)\n"
@@ -42,6 +43,11 @@ static const char help[] =
     "  -h, --help                 Print this text\n"
     "  --version                  Print the version\n"
     "\n"
+    "JAX's export erases stop_gradient and custom derivatives, so --grad differentiates\n"
+    "what is left. It knows JAX's relu, softplus and logaddexp. If the function relies\n"
+    "on any other, export its gradient instead:\n"
+    "  jax.jit(jax.value_and_grad(loss)).lower(params, x).as_text(debug_info=True)\n"
+    "\n"
     "Exit status: 0 for success; 1 for a bad program, input or check; 2 for bad usage.\n";
 
 /* WORD is what getopt calls an argument that is not an option. */
@@ -49,6 +55,7 @@ typedef enum flag {
     WORD = 1,
     FUNCTION,
     GRAD,
+    LOAD,
     PLATFORMS,
     BACKEND,
     ISA,
@@ -67,6 +74,7 @@ typedef enum flag {
 static const struct option flags[] = {
     {"function", required_argument, NULL, FUNCTION},
     {"grad", required_argument, NULL, GRAD},
+    {"load", required_argument, NULL, LOAD},
     {"platforms", required_argument, NULL, PLATFORMS},
     {"backend", required_argument, NULL, BACKEND},
     {"isa", required_argument, NULL, ISA},
@@ -84,7 +92,7 @@ static const struct option flags[] = {
 };
 
 enum {
-    ENGINE_FLAGS = 1 << BACKEND | 1 << ISA | 1 << THREADS | 1 << NO_FALLBACK | 1 << PERF_MAP,
+    ENGINE_FLAGS = 1 << BACKEND | 1 << ISA | 1 << THREADS | 1 << NO_FALLBACK | 1 << PERF_MAP | 1 << LOAD,
     PROGRAM_FLAGS = ENGINE_FLAGS | 1 << FUNCTION | 1 << GRAD | 1 << PLATFORMS,
 };
 
@@ -144,6 +152,9 @@ static void apply_flag(options *out, flag which, char *value) {
         break;
     case GRAD:
         out->grad = value;
+        break;
+    case LOAD:
+        out->libraries[out->library_count++] = value;
         break;
     case BACKEND:
         out->context.backend = value;
@@ -217,6 +228,7 @@ static void require_fit(const command *chosen, const options *given, int given_f
 
 options options_parse(int count, char **words) {
     options given = {.files = words + 1, .context = {.size = sizeof given.context}, .seconds = 1};
+    given.libraries = allocate((size_t)count * sizeof *given.libraries);
     int given_flags = 0;
     for (flag which; (which = next_flag(count, words)); given_flags |= 1 << which)
         apply_flag(&given, which, optarg);

@@ -11,6 +11,8 @@ typedef struct options {
     tz_context_options context;
     const char *function;
     const char *grad;
+    const char **libraries; /* of custom ops; the caller frees the list */
+    int library_count;
     const char *platforms;
     const char *output_folder;
     tz_stage stage;

@@ -26,17 +26,10 @@ TZ_API tz_set *tz_function_apply(tz_function *function, const tz_set *inputs);
 TZ_API tz_status tz_function_call(tz_function *function, const tz_set *inputs, tz_set *outputs,
                                   tz_error *error);
 
-/* Below, `names` is a list of inputs and groups of inputs, separated by commas; "*" means all inputs. */
-
-/* A function that gives the gradients of the first output, a real scalar, under the names of the inputs. For
- * a complex input x + iy it is d/dx - i d/dy, as in JAX. */
-TZ_API tz_function *tz_grad(tz_function *function, const char *names);
-/* A function that gives all the outputs, and then those gradients as the group "grad". */
-TZ_API tz_function *tz_value_and_grad(tz_function *function, const char *names);
-
-/* The same function, but tz_function_call and executables may reuse these inputs' storage for outputs of
- * the same dtype and shape; an output of the same name has first claim. Shared storage is copied instead.
- * Either way, using a donated tensor after the call is an error. A variable cannot be donated. */
+/* The same function, but tz_function_call and executables may reuse the storage of some inputs for outputs of
+ * the same dtype and shape. `names` lists inputs and groups, separated by commas; "*" means all. An output of
+ * the same name has first claim. Shared storage is copied instead. Either way, using a donated tensor after
+ * the call is an error. A variable cannot be donated. */
 TZ_API tz_function *tz_function_donating(tz_function *function, const char *names);
 
 /* The same function, but it takes only inputs with these names, dtypes and shapes. */

@@ -99,6 +99,11 @@ typedef enum tz_op_kind {
     TZ_OP_CALL,
     TZ_OP_WHILE,
     TZ_OP_CASE,
+    TZ_OP_BARRIER,
+    TZ_OP_CHECKPOINT,
+    TZ_OP_CUSTOM_JVP,
+    TZ_OP_CUSTOM_VJP,
+    TZ_OP_PULLBACK,
     TZ_OP_CUSTOM,
 } tz_op_kind;
 

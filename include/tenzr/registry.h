@@ -45,11 +45,25 @@ typedef struct tz_op_definition {
                 void *user);
 
     /* The op computes by the first that it has of: `compose`, which builds it from other ops, so that it
-     * fuses and differentiates; `kernel`; a `stablehlo_name` that an elementwise built-in has too. */
+     * fuses, differentiates and vectorises by itself; `kernel`; the StableHLO that `emit` or `stablehlo_name`
+     * gives, which is read as a loaded program is. */
     tz_tensor *(*compose)(tz_tensor *const *inputs, int count, void *user);
     tz_status (*kernel)(const tz_array *inputs, int count, const tz_array *result, tz_error *error,
                         void *user);
     void *user;
+
+    /* A kernel's rules, which build from ops as `compose` does, and may apply the op itself.
+     *
+     * Either of the first two serves both modes, provided that it passes its tangents or its cotangent only
+     * through ops that have derivatives. `jvp` gives the result's tangent, and gets zeros for inputs that do
+     * not vary. `vjp` fills in a cotangent for each input, or leaves it NULL for zero. */
+    tz_tensor *(*jvp)(tz_tensor *const *inputs, int count, tz_tensor *result, tz_tensor *const *tangents,
+                      void *user);
+    void (*vjp)(tz_tensor *const *inputs, int count, tz_tensor *result, tz_tensor *cotangent,
+                tz_tensor **out_cotangents, void *user);
+    /* Under vmap. The marked inputs have the batch as one more axis in front, and so must the result. Without
+     * it, an elementwise op takes the whole batch at once, and any other runs in a loop. */
+    tz_tensor *(*batch)(tz_tensor *const *inputs, int count, const bool *is_batched, void *user);
 } tz_op_definition;
 
 /* Copies the definition and its strings, and keeps them for good. A name that is taken is an error. */

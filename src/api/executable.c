@@ -43,7 +43,7 @@ static tz_port port_of(arena *owner, const char *name, const tensor_type *type, 
 static const bool *find_sources(arena *work, tz_executable *made, const trace *traced, const tz_set *inputs,
                                 const char *names) {
     const txpr *body = traced->program;
-    const bool *is_named = set_select(work, "compile", inputs, names);
+    const bool *is_named = set_select(work, "compile", "input", inputs, names);
     tz_tensor **operands = trace_operands(work, traced, inputs);
     bool *is_bound = NEW(work, bool, body->inputs.count);
     ARRAY(tz_tensor *) kept = {0};

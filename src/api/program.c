@@ -7,18 +7,6 @@ static void finalize(void *self) {
     arena_destroy(&((program *)self)->memory);
 }
 
-static bool calls_a_kernel(const txpr *source) {
-    for (int i = 0; i < source->instructions.count; i++) {
-        const operation *op = &source->instructions.at[i].op;
-        bool calls = op->kind == TZ_OP_CUSTOM;
-        for (int j = 0; j < op->region_count; j++)
-            calls |= calls_a_kernel(op->regions[j]);
-        if (calls)
-            return true;
-    }
-    return false;
-}
-
 static void report(arena *work, tz_context *context, const txpr *source, double seconds) {
     atomic_fetch_add(&context->compilations, 1);
     if (!context->log)
@@ -41,7 +29,7 @@ program *program_compile(arena *holder, tz_context *context, compile_request req
     arena *work = arena_child(holder);
     request.source = optimize(work, request.source);
     request.context = context;
-    compiled->can_fail = request.source->has_effects || calls_a_kernel(request.source);
+    compiled->can_fail = request.source->has_effects || txpr_contains(request.source, TZ_OP_CUSTOM);
     const backend *chosen = context_backend(context);
     chosen->compile(chosen, work, &request, compiled);
     if (!request.plan_text && !request.kernel_text)

@@ -18,7 +18,7 @@ txpr *expand(arena *holder, const txpr *source) {
     static const rewriting how = {.rules = {fold_rule, simplify_rule, complex_rule, unroll_rule, window_rule,
                                             unpool_rule, reduction_rule, sort_key_rule, cse_rule}};
     txpr *expanded = rewrite(holder, source, &how);
-    txpr *result = pass_dce(holder, expanded);
+    txpr *result = pass_dce(holder, drop_barriers(holder, expanded));
     arena_release_early(holder, expanded);
     return result;
 }

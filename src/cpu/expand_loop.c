@@ -4,31 +4,13 @@
 
 enum { MOST_TRIPS = 8, MOST_INSTRUCTIONS = 512 };
 
-static int input_number(const txpr *region, int value) {
-    for (int i = 0; i < region->inputs.count; i++)
-        if (region->inputs.at[i] == value)
-            return i;
-    return ABSENT;
-}
-
-/* For `while (i < n) { ...; i += 1; }` from a constant; 0 for any other loop. */
+/* For a counted loop that starts from a constant; 0 for any other. */
 static uint64_t count_trips(const txpr *outer, const proposal *loop) {
-    const txpr *condition = loop->op->regions[0];
-    const txpr *body = loop->op->regions[1];
-    const instruction *test = txpr_match(condition, condition->outputs.at[0], TZ_OP_COMPARE);
-    int counter = test ? input_number(condition, test->operands[0]) : ABSENT;
-    if (counter == ABSENT || test->op.compare->direction != COMPARE_LT || condition->has_effects ||
-        !dtype_is(input_type(body, counter)->dtype, SIGNED))
-        return 0;
-    const instruction *advance = txpr_match(body, body->outputs.at[counter], TZ_OP_ADD);
+    int64_t end;
     scalar first;
-    scalar end;
-    scalar step;
-    bool is_counted = advance && advance->operands[0] == body->inputs.at[counter] &&
-                      txpr_is_splat(body, advance->operands[1], &step) && step.integer == 1 &&
-                      txpr_is_splat(outer, loop->operands[counter], &first) &&
-                      txpr_is_splat(condition, test->operands[1], &end) && first.integer < end.integer;
-    return is_counted ? end.bits - first.bits : 0;
+    int counter = loop_counter(loop->op, &end);
+    bool is_known = counter != ABSENT && txpr_is_splat(outer, loop->operands[counter], &first);
+    return is_known && first.integer < end ? (uint64_t)end - first.bits : 0;
 }
 
 static bool is_all_elementwise(const txpr *body) {

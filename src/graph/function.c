@@ -25,8 +25,7 @@ typedef struct recipe {
     const char *name;
     tz_callback *callback;
     void *user;
-    tz_function *inner;
-    const char *names;
+    derivation from;
     const tz_set *inputs;
     tz_function *result;
 } recipe;
@@ -71,41 +70,58 @@ tz_function *tz_function_new(const char *name, tz_callback *callback, void *user
     return function;
 }
 
+typedef struct derived_call {
+    const derivation *from;
+    const tz_set *in;
+} derived_call;
+
+static void fill_derived(arena *work, tz_set *out, const void *data) {
+    const derived_call *call = data;
+    call->from->fill(work, out, call->from, call->in);
+}
+
+static void run_derived(const tz_set *in, tz_set *out, void *user) {
+    tz_put_group(out, NULL, set_attempt(fill_derived, &(derived_call){user, in}));
+}
+
 static void create_derived(arena *work, void *data) {
     recipe *job = data;
+    derivation from = job->from;
     const char *op = job->name ? job->name : "function";
-    function_require(op, job->inner);
-    REQUIRE(job->names, "%s: the list of names is NULL", op);
+    function_require(op, from.inner);
+    REQUIRE(from.names, "%s: the list of names is NULL", op);
     text name = {.owner = work};
-    text_print(&name, "%s(%s)", op, job->inner->name);
-    tz_function *function = job->result = function_new(job->name ? text_string(&name) : job->inner->name);
-    derivation from = {object_hold(&function->memory, job->inner),
-                       arena_string(&function->memory, job->names)};
-    function->callback = job->callback;
+    text_print(&name, "%s(%s)", op, from.inner->name);
+
+    tz_function *function = job->result = function_new(job->name ? text_string(&name) : from.inner->name);
+    object_hold(&function->memory, from.inner);
+    object_hold(&function->memory, from.rule);
+    from.names = arena_string(&function->memory, from.names);
+    from.detail = arena_string(&function->memory, from.detail);
+    function->callback = run_derived;
     function->user = arena_copy(&function->memory, &from, sizeof from);
-    function->declared = job->inner->declared;
+    function->declared = from.has_other_inputs ? NULL : from.inner->declared;
 }
 
-tz_function *function_derive(const char *prefix, tz_callback *callback, tz_function *inner,
-                             const char *names) {
-    return build(create_derived,
-                 (recipe){.name = prefix, .callback = callback, .inner = inner, .names = names});
+tz_function *function_derive(const char *prefix, derivation from) {
+    return build(create_derived, (recipe){.name = prefix, .from = from});
 }
 
-static void forward(const tz_set *in, tz_set *out, void *user) {
-    tz_put_group(out, NULL, tz_function_apply(((derivation *)user)->inner, in));
+static void forward(arena *work, tz_set *out, const derivation *from, const tz_set *in) {
+    (void)work;
+    tz_put_group(out, NULL, tz_function_apply(from->inner, in));
 }
 
 static void create_donating(arena *work, void *data) {
     recipe *job = data;
     create_derived(work, job);
     text names = {.owner = &job->result->memory};
-    text_print(&names, "%s,%s", job->inner->donated ? job->inner->donated : "", job->names);
+    text_print(&names, "%s,%s", job->from.inner->donated ? job->from.inner->donated : "", job->from.names);
     job->result->donated = text_string(&names);
 }
 
 tz_function *tz_function_donating(tz_function *function, const char *names) {
-    return build(create_donating, (recipe){.callback = forward, .inner = function, .names = names});
+    return build(create_donating, (recipe){.from = {forward, function, .names = names}});
 }
 
 static void put_placeholders(arena *work, tz_set *out, const void *data) {
@@ -128,14 +144,14 @@ void function_declare(tz_function *fresh, tz_set *placeholders) {
 static void create_declared(arena *work, void *data) {
     recipe *job = data;
     create_derived(work, job);
-    set_require(job->inner->name, job->inputs);
-    function_declare(job->result, set_attempt(put_placeholders, function_arrange(job->inner, job->inputs)));
-    job->result->donated = job->inner->donated;
+    set_require(job->from.inner->name, job->inputs);
+    function_declare(job->result,
+                     set_attempt(put_placeholders, function_arrange(job->from.inner, job->inputs)));
+    job->result->donated = job->from.inner->donated;
 }
 
 tz_function *tz_function_with_inputs(tz_function *function, const tz_set *inputs) {
-    return build(create_declared,
-                 (recipe){.callback = forward, .inner = function, .names = "", .inputs = inputs});
+    return build(create_declared, (recipe){.from = {forward, function, .names = ""}, .inputs = inputs});
 }
 
 static void put_declared(arena *work, tz_set *out, const void *function) {

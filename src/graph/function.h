@@ -47,14 +47,25 @@ tz_tensor **trace_operands(arena *owner, const trace *traced, const tz_set *inpu
 /* A placeholder that depends on the innermost trace. */
 tz_tensor *trace_parameter(const tensor_type *type);
 
-/* The `user` of a function that is made from another. */
+/* The trace's outputs on `inputs`, under their names. */
+tz_set *trace_apply(const trace *traced, const tz_set *inputs);
+/* Placeholders for them. */
+tz_set *trace_placeholders(const trace *traced);
+/* Puts tensors in place of the trace's outputs, as C scalars where those are. */
+void trace_put_outputs(tz_set *out, const trace *traced, tz_tensor *const *outputs);
+
+/* A function that is made from another. It fills `out` in an attempt. */
 typedef struct derivation {
+    void (*fill)(arena *work, tz_set *out, const struct derivation *from, const tz_set *in);
     tz_function *inner;
     const char *names;
+    const char *detail; /* or NULL */
+    tz_function *rule;  /* or NULL */
+    bool has_other_inputs;
 } derivation;
 
-/* A function called "PREFIX(NAME)", or "NAME" if `prefix` is NULL, that takes what `inner` takes. */
-tz_function *function_derive(const char *prefix, tz_callback *callback, tz_function *inner,
-                             const char *names);
+/* A function called "PREFIX(NAME)", or "NAME" if `prefix` is NULL. Unless it has other inputs, it takes what
+ * `inner` is declared to take. */
+tz_function *function_derive(const char *prefix, derivation from);
 
 #endif

@@ -114,6 +114,10 @@ tz_tensor *convert_to(tz_tensor *x, tz_dtype dtype) {
     return primitive(&(operation){TZ_OP_CONVERT, .dtype = &(int64_t){dtype}}, &x, 1);
 }
 
+tz_tensor *weak_copy(tz_tensor *x) {
+    return weakened(primitive(&(operation){TZ_OP_CONVERT, .dtype = &(int64_t){x->type.dtype}}, &x, 1));
+}
+
 tz_tensor *reshape_to(tz_tensor *x, tz_dims shape) {
     return dims_equal(&x->type.shape, &shape)
                ? x

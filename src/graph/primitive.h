@@ -25,6 +25,8 @@ bool is_splat(const tz_tensor *x, scalar *out_value);
 tz_tensor *full_like(const tz_tensor *x, double value);
 /* Marks a node that nobody else has seen as a C scalar. */
 tz_tensor *weakened(tz_tensor *fresh);
+/* A new node with the same value that is one. */
+tz_tensor *weak_copy(tz_tensor *x);
 
 /* These return `x` itself where there is nothing to do. The result of converting is never weak. */
 tz_tensor *convert_to(tz_tensor *x, tz_dtype dtype);

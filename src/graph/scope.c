@@ -1,5 +1,7 @@
 #include "graph/scope.h"
 
+#include "graph/tensor.h"
+
 #include "txpr/txpr.h"
 
 #include <string.h>
@@ -16,6 +18,7 @@ typedef struct scope {
     struct scope *outer;
     tz_context *context;
     uint64_t trace;
+    uint64_t primal_trace;
     int trace_depth;
     effects *effects;
     bool is_users;
@@ -44,6 +47,10 @@ uint64_t scope_trace(void) {
     return innermost ? innermost->trace : 0;
 }
 
+uint64_t scope_primal_trace(void) {
+    return innermost ? innermost->primal_trace : 0;
+}
+
 uint64_t next_id(void) {
     static _Atomic uint64_t last;
     return atomic_fetch_add_explicit(&last, 1, memory_order_relaxed) + 1;
@@ -58,6 +65,7 @@ static void push(scope *opened, tz_context *context) {
     opened->outer = innermost;
     opened->context = context_retain(context);
     opened->trace = scope_trace();
+    opened->primal_trace = scope_primal_trace();
     opened->trace_depth = innermost ? innermost->trace_depth : 0;
     opened->effects = innermost ? innermost->effects : NULL;
     innermost = opened;
@@ -114,12 +122,17 @@ uint64_t scope_open_trace(arena *holder, const char *function) {
         fail(TZ_LIMIT_EXCEEDED, "%s: calls nest deeper than the limit of %d", function, DEEPEST_NESTING);
     innermost->effects = NEW(holder, effects, 1);
     innermost->effects->holder = holder;
+    return innermost->trace = innermost->primal_trace = next_id();
+}
+
+uint64_t scope_open_tangents(arena *holder) {
+    scope_open(holder);
     return innermost->trace = next_id();
 }
 
 void scope_add_effect(tz_tensor *node) {
     effects *list = innermost->effects;
-    if (!list)
+    if (!list || node->trace > innermost->primal_trace)
         return;
     object_hold(list->holder, node);
     PUSH(list->holder, list->nodes, node);

@@ -23,6 +23,10 @@ tz_status attempt_in_scope(void (*body)(arena *work, void *data), void *data, tz
 void scope_open(arena *holder);
 /* The same, and it begins a trace. Fails naming `function` if traces nest too deeply. */
 uint64_t scope_open_trace(arena *holder, const char *function);
+/* A trace for tangents, whose primals stay in the enclosing trace with their effects. */
+uint64_t scope_open_tangents(arena *holder);
+/* The trace in which a variable is read: the innermost that is not for tangents. */
+uint64_t scope_primal_trace(void);
 
 /* The innermost trace keeps its nodes with effects, in order. Outside a trace, a node runs only if it is
  * read. */

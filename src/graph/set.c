@@ -1,5 +1,7 @@
 #include "graph/set.h"
 
+#include "graph/primitive.h"
+
 #include <string.h>
 
 static void finalize(void *self) {
@@ -180,16 +182,20 @@ static bool is_in_group(const char *name, const char *group, size_t length) {
     return strncmp(name, group, length) == 0 && name[length] == '.';
 }
 
+const char *member_of_group(const char *name, const char *group) {
+    size_t length = strlen(group);
+    return is_in_group(name, group, length) ? name + length + 1 : NULL;
+}
+
 static void get_group(arena *work, tz_set *set, const void *data) {
     (void)work;
     const grouping *job = data;
     require_sound("get_group", job->from);
     REQUIRE(job->group, "get_group: the name is NULL");
-    size_t length = strlen(job->group);
     for (int i = 0; i < job->from->entries.count; i++) {
-        const entry *member = &job->from->entries.at[i];
-        if (is_in_group(member->name, job->group, length))
-            set_fill(set, place(set, member->name + length + 1), member->tensor);
+        const char *member = member_of_group(job->from->entries.at[i].name, job->group);
+        if (member)
+            set_fill(set, place(set, member), job->from->entries.at[i].tensor);
     }
     if (set->entries.count == 0)
         fail(TZ_NOT_FOUND, "get_group: there is no group \"%s\" in a set of %s", job->group,
@@ -242,6 +248,21 @@ tz_tensor **set_tensors(arena *owner, const tz_set *set) {
     return tensors;
 }
 
+tz_set *set_like(const tz_set *like, tz_tensor *const *tensors) {
+    tz_set *set = tz_set_new();
+    for (int i = 0; i < like->entries.count; i++)
+        tz_put(set, like->entries.at[i].name,
+               like->entries.at[i].tensor->is_weak ? weak_copy(tensors[i]) : tensors[i]);
+    set_require("set", set);
+    return set;
+}
+
+const char *name_in_group(arena *owner, const char *group, const char *name) {
+    text joined = {.owner = owner};
+    text_print(&joined, "%s.%s", group, name);
+    return text_string(&joined);
+}
+
 static bool select_item(const tz_set *set, const char *item, size_t length, bool *selected) {
     bool is_all = length == 1 && item[0] == '*';
     bool matches_any = is_all;
@@ -255,14 +276,14 @@ static bool select_item(const tz_set *set, const char *item, size_t length, bool
     return matches_any;
 }
 
-bool *set_select(arena *owner, const char *op, const tz_set *set, const char *names) {
+bool *set_select(arena *owner, const char *op, const char *role, const tz_set *set, const char *names) {
     bool *selected = NEW(owner, bool, set->entries.count);
     for (const char *item = names; item && *(item += strspn(item, ", ")); item += strcspn(item, ",")) {
         size_t length = strcspn(item, ",");
         while (item[length - 1] == ' ')
             length--;
         if (!select_item(set, item, length, selected))
-            fail(TZ_NOT_FOUND, "%s: there is no input or group \"%.*s\" among %s", op, (int)length, item,
+            fail(TZ_NOT_FOUND, "%s: there is no %s or group \"%.*s\" among %s", op, role, (int)length, item,
                  list_names(set).chars);
     }
     return selected;

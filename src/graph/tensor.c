@@ -55,7 +55,7 @@ static void finalize(void *self) {
 
 /* Inside a trace a variable is read at each call, so what is built on it has no value yet. */
 static edge use(tz_tensor *node, tz_tensor *operand) {
-    uint64_t trace = operand->op.kind == TZ_OP_VARIABLE ? scope_trace() : operand->trace;
+    uint64_t trace = operand->op.kind == TZ_OP_VARIABLE ? scope_primal_trace() : operand->trace;
     node->trace = node->trace > trace ? node->trace : trace;
     return edge_to(operand, scope_trace() != 0);
 }

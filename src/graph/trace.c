@@ -1,8 +1,8 @@
 /* Tracing a function for one signature, and putting the result in a graph. */
 #include "graph/function.h"
 
-#include "graph/lower.h"
 #include "graph/primitive.h"
+#include "graph/region.h"
 
 #include <string.h>
 
@@ -112,7 +112,7 @@ trace *function_trace(arena *holder, tz_function *function, const tz_set *inputs
         return traced;
     traced = object_new(holder, scope_context(NULL), sizeof *traced, finalize);
     traced->memory = arena_make(&traced->header.context->allocator);
-    traced->donated = set_select(&traced->memory, function->name, inputs, function->donated);
+    traced->donated = set_select(&traced->memory, function->name, "input", inputs, function->donated);
     arena *tracing = arena_child(holder);
     run_callback(tracing, traced, function, inputs);
     arena_release_early(holder, tracing);
@@ -132,46 +132,62 @@ tz_tensor **trace_operands(arena *owner, const trace *traced, const tz_set *inpu
     return operands;
 }
 
+void trace_put_outputs(tz_set *out, const trace *traced, tz_tensor *const *outputs) {
+    for (int i = 0; i < traced->program->outputs.count; i++) {
+        tensor_require(traced->program->name, outputs[i]);
+        tz_put(out, traced->output_names[i], traced->weak_outputs[i] ? weak_copy(outputs[i]) : outputs[i]);
+    }
+}
+
 typedef struct application {
     tz_function *function;
     const tz_set *inputs;
+    const trace *traced;
 } application;
 
-static void put_result(tz_set *out, const trace *traced, int index, tz_tensor *result) {
-    tensor_require(traced->program->name, result);
-    result->is_weak = traced->weak_outputs[index];
-    tz_put(out, traced->output_names[index], result);
+static void put_applied(arena *work, tz_set *out, const void *data) {
+    const application *call = data;
+    set_require(call->traced->program->name, call->inputs);
+    tz_tensor **operands = trace_operands(work, call->traced, call->inputs);
+    trace_put_outputs(out, call->traced, program_apply(work, call->traced->program, operands).at);
+}
+
+tz_set *trace_apply(const trace *traced, const tz_set *inputs) {
+    return set_attempt(put_applied, &(application){.inputs = inputs, .traced = traced});
 }
 
 static void apply(arena *work, tz_set *out, const void *data) {
-    const application *call = data;
-    function_require("apply", call->function);
-    set_require(call->function->name, call->inputs);
-    const tz_set *inputs = function_arrange(call->function, call->inputs);
-    trace *traced = function_trace(work, call->function, inputs);
-    const txpr *body = traced->program;
-    tz_tensor **results = NEW(work, tz_tensor *, body->outputs.count);
-    primitive_results(&(operation){TZ_OP_CALL, .region_count = 1, .regions = &traced->program},
-                      trace_operands(work, traced, inputs), body->inputs.count, results, body->outputs.count);
-    for (int i = 0; i < body->outputs.count; i++)
-        put_result(out, traced, i, results[i]);
+    application call = *(const application *)data;
+    function_require("apply", call.function);
+    set_require(call.function->name, call.inputs);
+    call.inputs = function_arrange(call.function, call.inputs);
+    call.traced = function_trace(work, call.function, call.inputs);
+    put_applied(work, out, &call);
 }
 
 tz_set *tz_function_apply(tz_function *function, const tz_set *inputs) {
-    return set_attempt(apply, &(application){function, inputs});
+    return set_attempt(apply, &(application){function, .inputs = inputs});
+}
+
+tz_set *trace_placeholders(const trace *traced) {
+    tz_set *outputs = tz_set_new();
+    for (int i = 0; i < traced->program->outputs.count; i++) {
+        const tensor_type *type = output_type(traced->program, i);
+        tz_tensor *placeholder = tz_placeholder(type->dtype, type->shape);
+        tz_put(outputs, traced->output_names[i],
+               traced->weak_outputs[i] ? weakened(placeholder) : placeholder);
+    }
+    set_require(traced->program->name, outputs);
+    return outputs;
 }
 
 static void describe_outputs(arena *work, tz_set *out, const void *data) {
     const application *call = data;
     function_require("outputs", call->function);
-    const trace *traced =
-        function_trace(work, call->function, function_arrange(call->function, call->inputs));
-    for (int i = 0; i < traced->program->outputs.count; i++) {
-        const tensor_type *type = output_type(traced->program, i);
-        put_result(out, traced, i, tz_placeholder(type->dtype, type->shape));
-    }
+    const tz_set *inputs = function_arrange(call->function, call->inputs);
+    tz_put_group(out, NULL, trace_placeholders(function_trace(work, call->function, inputs)));
 }
 
 tz_set *tz_function_outputs(tz_function *function, const tz_set *inputs) {
-    return set_attempt(describe_outputs, &(application){function, inputs});
+    return set_attempt(describe_outputs, &(application){function, .inputs = inputs});
 }

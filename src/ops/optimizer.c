@@ -62,7 +62,7 @@ state_update update_begin(arena *work, const update_call *call, decay_rule decay
     REQUIRE(decay.rate >= 0, "%s: the weight decay is %g, but should be 0 or more", op, decay.rate);
     const tz_set *parameters = tz_get_group(call->state, "parameters");
     set_require(op, parameters);
-    const bool *is_named = set_select(work, op, parameters, decay.exempt);
+    const bool *is_named = set_select(work, op, "parameter", parameters, decay.exempt);
 
     int count = parameters->entries.count;
     state_update update = {work, call, next_step(call), NEW(work, trainee, count), count, next};

@@ -1,9 +1,13 @@
 /* Replaces each call, and each case whose index is known, with the body that it would run. */
 #include "passes/rewrite.h"
 
+bool is_inlined(const rewriter *sweep, tz_op_kind kind) {
+    return op_is(kind, CALLS) && !(op_is(kind, STEERS) && sweep->how->keeps_steering);
+}
+
 bool inline_rule(rewriter *sweep, const proposal *next) {
     const operation *op = next->op;
-    if (op->kind == TZ_OP_CALL) {
+    if (is_inlined(sweep, op->kind)) {
         propose_program(sweep, op->regions[0], next->operands, next->results);
         return true;
     }

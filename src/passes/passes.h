@@ -14,8 +14,13 @@ txpr *pass_dce(arena *holder, const txpr *source);
 /* Its result shares the scalar regions of `source`. */
 txpr *pass_prune(arena *holder, const txpr *source);
 
-/* All of them. What is left has no call and no stop_gradient, and makes no empty tensor but by a constant or
- * an opaque op. */
+/* All of them. What is left has no call and nothing that STEERS, and makes no empty tensor but by a constant
+ * or an opaque op. */
 txpr *optimize(arena *holder, const txpr *source);
+/* The same, but it keeps the derivative too. */
+txpr *optimize_for_transform(arena *holder, const txpr *source);
+
+/* For a back end, after its last CSE. It may be `source` itself. */
+txpr *drop_barriers(arena *holder, txpr *source);
 
 #endif

@@ -4,33 +4,6 @@
 
 #include <math.h>
 
-static int operand_of(const txpr *region, int value, tz_op_kind kind, int index) {
-    const instruction *step = value == ABSENT ? NULL : txpr_match(region, value, kind);
-    return step ? step->operands[index] : ABSENT;
-}
-
-static bool is_of_inputs(const txpr *region, int value, tz_op_kind kind) {
-    return operand_of(region, value, kind, 0) == region->inputs.at[0] &&
-           operand_of(region, value, kind, 1) == region->inputs.at[1];
-}
-
-/* d = a - b; d != d ? a + b : max(a, b) + log1p(exp(-|d|)) */
-static bool is_logaddexp(const txpr *region) {
-    static const tz_op_kind correction[] = {TZ_OP_LOG1P, TZ_OP_EXP, TZ_OP_NEG, TZ_OP_ABS};
-    const instruction *choice = txpr_match(region, region->outputs.at[0], TZ_OP_SELECT);
-    if (!choice)
-        return false;
-    int difference = operand_of(region, choice->operands[2], TZ_OP_ADD, 1);
-    for (int i = 0; i < COUNT_OF(correction); i++)
-        difference = operand_of(region, difference, correction[i], 0);
-    const instruction *test = txpr_match(region, choice->operands[0], TZ_OP_COMPARE);
-    return test && test->op.compare->direction == COMPARE_NE && !test->op.compare->total_order &&
-           test->operands[0] == difference && test->operands[1] == difference &&
-           is_of_inputs(region, difference, TZ_OP_SUB) &&
-           is_of_inputs(region, choice->operands[1], TZ_OP_ADD) &&
-           is_of_inputs(region, operand_of(region, choice->operands[2], TZ_OP_ADD, 0), TZ_OP_MAX);
-}
-
 /* Whether each window is the elements of one axis up to its own, or from its own on. */
 static bool is_running(const window_attributes *window, const tz_dims *shape,
                        cumulative_attributes *out_how) {

@@ -74,7 +74,7 @@ static txpr *rewrite_region(arena *holder, const txpr *source, const rewriting *
 
 static void propose_with_regions(rewriter *sweep, proposal next) {
     operation op = *next.op;
-    bool will_inline = op.kind == TZ_OP_CALL && sweep->how->rules[0] == inline_rule;
+    bool will_inline = sweep->how->rules[0] == inline_rule && is_inlined(sweep, op.kind);
     bool crosses = sweep->how->crosses_regions && is_control_flow(op.kind);
     if (op.region_count > 0 && !will_inline && !can_share_region(sweep, &op)) {
         txpr **regions = NEW(sweep->work, txpr *, op.region_count);

@@ -24,6 +24,7 @@ rewrite_rule inline_rule, fold_rule, simplify_rule, raise_rule, cse_rule;
 typedef struct rewriting {
     rewrite_rule *rules[10]; /* ends with NULL */
     bool drops_dead;
+    bool keeps_steering;  /* what STEERS derivatives stays */
     bool crosses_regions; /* see sink_operands and forward_results */
 } rewriting;
 
@@ -36,6 +37,9 @@ struct rewriter {
 };
 
 txpr *rewrite(arena *holder, const txpr *source, const rewriting *how);
+
+/* Whether inline_rule puts the op's first region in its place. */
+bool is_inlined(const rewriter *sweep, tz_op_kind kind);
 
 void propose(rewriter *sweep, const proposal *next);
 /* Copies the instruction, without asking the rules. */

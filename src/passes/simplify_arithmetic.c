@@ -68,7 +68,7 @@ static int simplify_by_kind(rewriter *sweep, const proposal *next) {
     scalar condition;
     switch (kind) {
     case TZ_OP_STOP_GRADIENT:
-        return operands[0];
+        return sweep->how->keeps_steering ? ABSENT : operands[0];
     case TZ_OP_CONVERT:
     case TZ_OP_BITCAST:
         return *next->op->dtype == dtype ? operands[0] : ABSENT;

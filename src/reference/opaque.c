@@ -28,10 +28,14 @@ static tz_status run_region(const evaluation *site, int64_t region, int first_in
                      site->scratch, site->error);
 }
 
-/* The results hold the carries throughout. */
-static tz_status evaluate_while(const evaluation *site) {
+static void copy_operands(const evaluation *site) {
     for (int i = 0; i < site->count; i++)
         slot_copy(site, site->count + i, i);
+}
+
+/* The results hold the carries throughout. */
+static tz_status evaluate_while(const evaluation *site) {
+    copy_operands(site);
     for (;;) {
         bool again = false;
         tz_status status = run_region(site, 0, site->count, (void *[]){&again});
@@ -61,9 +65,12 @@ static tz_status evaluate_kernel(const evaluation *site) {
 }
 
 tz_status evaluate_opaque(const evaluation *site) {
-    switch (site->op->kind) {
-    case TZ_OP_CALL:
+    if (op_is(site->op->kind, CALLS))
         return run_region(site, 0, 0, site->data + site->count);
+    switch (site->op->kind) {
+    case TZ_OP_BARRIER:
+        copy_operands(site);
+        return TZ_OK;
     case TZ_OP_WHILE:
         return evaluate_while(site);
     case TZ_OP_CASE:

@@ -10,13 +10,9 @@ void give(import_site *site, tz_tensor *result) {
 }
 
 void give_all(import_site *site, const operation *op, tz_tensor *const *operands, int count) {
-    int result_count = infer_result_count(op, count);
-    tz_tensor **results = NEW(site->work, tz_tensor *, result_count);
-    tz_tensor *failure = primitive_results(op, operands, count, results, result_count);
-    if (failure)
-        fail_with(failure->error);
-    for (int i = 0; i < result_count; i++)
-        give(site, results[i]);
+    tensor_array results = primitive_all(site->work, op, operands, count);
+    for (int i = 0; i < results.count; i++)
+        give(site, results.at[i]);
 }
 
 const tensor_type *declared_type(const import_site *site, int index) {

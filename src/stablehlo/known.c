@@ -79,7 +79,7 @@ txpr *scalar_program(arena *work, const tensor_type *types, int count, region_re
                             count + traced.found.count);
     for (int i = 0; i < traced.program->outputs.count; i++)
         txpr_output(closed, first + i);
-    return optimize(work, closed);
+    return drop_barriers(work, optimize(work, closed));
 }
 
 typedef struct region_use {

@@ -78,6 +78,10 @@ static void import_unchanged(import_site *site) {
         give(site, site->operands[i]);
 }
 
+static void import_barrier(import_site *site) {
+    give_all(site, &(operation){.kind = TZ_OP_BARRIER}, site->operands, site->count);
+}
+
 static void import_tuple_element(import_site *site) {
     const mlir_types *types = &site->op->operand_types;
     int64_t index = SITE_INTEGER(site, "index");
@@ -114,7 +118,7 @@ const import_rule basic_rules[] = {
     {"stablehlo.select", import_select, 3, 0},
     {"stablehlo.tuple", import_unchanged, VARIADIC, 0},
     {"stablehlo.get_tuple_element", import_tuple_element, VARIADIC, 0},
-    {"stablehlo.optimization_barrier", import_unchanged, VARIADIC, 0},
+    {"stablehlo.optimization_barrier", import_barrier, VARIADIC, 0},
     {"stablehlo.create_token", import_token, 0, 0},
     {"stablehlo.after_all", import_token, VARIADIC, 0},
     /* On one device these say nothing about a value. */

@@ -49,9 +49,30 @@ static void import_if(import_site *site) {
     branch(site, index, 2);
 }
 
+static bool is_zero(const tz_tensor *x) {
+    while (x->op.kind == TZ_OP_BROADCAST && x->input_count == 1)
+        x = x->inputs[0].tensor;
+    scalar value;
+    return is_splat(x, &value) && value.bits == 0;
+}
+
+/* Export erases the custom derivative of JAX's relu, whose slope at 0 is 0 where a maximum has one half. Only
+ * the function's name is left to tell them apart: relu, or relu_N. */
+static bool is_relu(const import_site *site, const char *name) {
+    const char *suffix = name + strlen("relu");
+    if (strncmp(name, "relu", strlen("relu")) != 0 || site->count != 1 || site->results.count != 1 ||
+        (*suffix && (*suffix != '_' || suffix[1 + strspn(suffix + 1, "0123456789")])))
+        return false;
+    const tz_tensor *result = site->results.at[0];
+    return result->op.kind == TZ_OP_MAX && result->input_count == 2 && dtype_is(result->type.dtype, REALS) &&
+           result->inputs[0].tensor == site->operands[0] && is_zero(result->inputs[1].tensor);
+}
+
 static void import_function_call(import_site *site) {
-    site->results = import_call(site->work, site->frame, mlir_get(site->attributes, "callee"), site->operands,
-                                site->count);
+    const mlir_attribute *callee = mlir_get(site->attributes, "callee");
+    site->results = import_call(site->work, site->frame, callee, site->operands, site->count);
+    if (is_relu(site, mlir_string(callee)))
+        site->results = TENSOR_ARRAY(site->work, PRIMITIVE(TZ_OP_RELU, site->operands[0]));
 }
 
 /* JAX wraps CHLO's ops so, but respells any attributes that are not plain numbers. Anyone else's name may

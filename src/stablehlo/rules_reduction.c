@@ -130,7 +130,7 @@ static void import_map(import_site *site) {
                 TYPE_TEXT(&inputs[i].primal->type));
     }
     dual result;
-    jvp_program(site->work, region, &site->operands[0]->type.shape, inputs, &result);
+    jvp_scalars(site->work, region, &site->operands[0]->type.shape, inputs, &result);
     give(site, result.primal);
 }
 

@@ -225,6 +225,9 @@ static write_rule *const rules[OP_COUNT] = {
     [TZ_OP_LAPACK] = write_matrix,
     [TZ_OP_CHECK] = write_check,
     [TZ_OP_CALL] = write_call,
+    [TZ_OP_CHECKPOINT] = write_call,
+    [TZ_OP_CUSTOM_JVP] = write_call,
+    [TZ_OP_CUSTOM_VJP] = write_call,
     [TZ_OP_CUSTOM] = write_custom,
 };
 

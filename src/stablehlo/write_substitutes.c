@@ -4,6 +4,8 @@
 #include "stablehlo/write.h"
 #include "tenzr/math.h"
 
+#include <math.h>
+
 static tz_tensor *compare(int direction, tz_tensor *a, tz_tensor *b) {
     return primitive(&(operation){TZ_OP_COMPARE, .compare = &(compare_attributes){direction, false}},
                      TENSORS(a, b));
@@ -73,8 +75,9 @@ static tensor_array unify_starts(arena *work, tz_tensor *const *x, const void *d
 static tensor_array accumulate_by_window(arena *work, tz_tensor *const *x, const void *data) {
     const operation *op = ((const write_site *)data)->op;
     int64_t axis = op->cumulative->axis;
-    scalar identity;
-    if (!combiner_identity(combiner_kind(op->regions[0]), x[0]->type.dtype, &identity))
+    scalar identity = {.real = -INFINITY};
+    if (!is_logaddexp(op->regions[0]) &&
+        !combiner_identity(combiner_kind(op->regions[0]), x[0]->type.dtype, &identity))
         fail(TZ_UNSUPPORTED, "cumulative: StableHLO has only those of one op with an identity");
     tz_dims ones = dims_filled(rank_of(x[0]), 1);
     window_attributes window = {ones, ones, dims_filled(ones.count, 0), dims_filled(ones.count, 0),

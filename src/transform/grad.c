@@ -1,34 +1,6 @@
-/* Reverse mode: differentiate forward, split off the part that is linear in the tangents, and transpose it.
- *
- * The split is free. The tangents are parameters of a trace of their own, so the linear part is exactly what
- * depends on that trace, and lowering it finds the residuals as its other inputs. */
-#include "graph/function.h"
-#include "graph/lower.h"
-#include "passes/passes.h"
-#include "transform/transpose.h"
-
-typedef struct gradient_job {
-    const derivation *from;
-    const tz_set *inputs;
-} gradient_job;
-
-/* A variable must be read in the enclosing trace, or its uses would seem to depend on the tangents. */
-static tz_tensor *pinned(tz_tensor *x) {
-    return x->is_weak || x->op.kind == TZ_OP_VARIABLE ? tz_convert(x, x->type.dtype) : x;
-}
-
-/* The cotangents of `tangents`, given that of `output` is one. */
-static tz_tensor **pull_back(arena *work, uint64_t linear_trace, tz_tensor **tangents, int count,
-                             dual output) {
-    if (!output.tangent)
-        return NEW(work, tz_tensor *, count);
-    lowered linear = lower(
-        work, &(lowering){"grad", tangents, count, &output.tangent, 1, OUTSIDE_TRACE, .trace = linear_trace});
-    tz_tensor **known = NEW(work, tz_tensor *, linear.program->inputs.count);
-    for (int i = 0; i < linear.found.count; i++)
-        known[count + i] = linear.found.at[i].tensor;
-    return transpose_program(work, linear.program, known, (tz_tensor *[]){full_like(output.primal, 1)});
-}
+/* The public derivatives along one direction: grad, jvp and vjp. */
+#include "transform/reverse.h"
+#include "transform/subject.h"
 
 static void require_scalar_output(const trace *traced) {
     const txpr *body = traced->program;
@@ -39,64 +11,126 @@ static void require_scalar_output(const trace *traced) {
             traced->output_names[0], TYPE_TEXT(type));
 }
 
-/* The other outputs need no derivative, and may have none. */
-static txpr *with_one_differentiable_output(arena *work, txpr *body) {
-    txpr *wrapper = txpr_new(work, body->name);
-    for (int i = 0; i < body->inputs.count; i++)
-        txpr_input(wrapper, input_type(body, i));
-    txpr_output(wrapper, txpr_append(wrapper, &(operation){.kind = TZ_OP_CALL, 1, &body}, wrapper->inputs.at,
-                                     body->inputs.count));
-    return pass_dce(work, pass_inline(work, wrapper));
+/* The outputs, and the cotangents of the named inputs under their names. */
+typedef struct reversed {
+    tensor_array outputs;
+    tz_set *cotangents;
+} reversed;
+
+static reversed reverse(arena *work, const subject *of, const char *names, tensor_array cotangents) {
+    const bool *varies = subject_varying(work, of, names);
+    linearization found =
+        linearize(work, of->program, of->operands.at, varies, tensors_present(work, cotangents));
+    tensor_array totals = pull_back(work, found.linear, found.residuals, cotangents.at);
+    reversed result = {found.outputs, tz_set_new()};
+    for (int i = 0; i < of->inputs->entries.count; i++)
+        if (varies[i])
+            tz_put(result.cotangents, of->inputs->entries.at[i].name,
+                   totals.at[i] ? totals.at[i] : full_like(of->operands.at[i], 0));
+    return result;
 }
 
-static void put_gradients(arena *work, tz_set *out, const void *data) {
-    const gradient_job *job = data;
-    const tz_set *inputs = function_arrange(job->from->inner, job->inputs);
-    const trace *traced = function_trace(work, job->from->inner, inputs);
-    require_scalar_output(traced);
-    const bool *is_wanted = set_select(work, "grad", inputs, job->from->names);
-    tz_tensor **operands = trace_operands(work, traced, inputs);
-    dual *arguments = NEW(work, dual, traced->program->inputs.count);
-    for (int i = 0; i < traced->program->inputs.count; i++)
-        arguments[i].primal = pinned(operands[i]);
-
-    uint64_t linear_trace = scope_open_trace(work, "grad");
-    ARRAY(tz_tensor *) tangents = {0};
-    for (int i = 0; i < inputs->entries.count; i++) {
-        if (!is_wanted[i])
-            continue;
-        REQUIRE(dtype_is(operands[i]->type.dtype, INEXACT),
-                "grad: the input \"%s\" is %s, but should be real or complex", inputs->entries.at[i].name,
-                TYPE_TEXT(&operands[i]->type));
-        arguments[i].tangent = trace_parameter(&operands[i]->type);
-        PUSH(work, tangents, arguments[i].tangent);
-    }
-    dual value;
-    jvp_program(work, with_one_differentiable_output(work, traced->program), NULL, arguments, &value);
-    tz_tensor **gradients = pull_back(work, linear_trace, tangents.at, tangents.count, value);
-    for (int i = 0; i < inputs->entries.count; i++) {
-        if (!is_wanted[i])
-            continue;
-        tz_tensor *gradient = *gradients++;
-        tz_put(out, inputs->entries.at[i].name, gradient ? gradient : full_like(operands[i], 0));
-    }
-}
-
-static void grad(const tz_set *in, tz_set *out, void *user) {
-    tz_put_group(out, NULL, set_attempt(put_gradients, &(gradient_job){user, in}));
-}
-
-/* The function runs twice in the graph, and once after CSE. */
-static void value_and_grad(const tz_set *in, tz_set *out, void *user) {
-    const derivation *from = user;
-    tz_put_group(out, NULL, tz_function_apply(from->inner, in));
-    tz_put_group(out, "grad", set_attempt(put_gradients, &(gradient_job){from, in}));
+/* With a group for the gradients, the outputs come too. */
+static void put_gradients(arena *work, tz_set *out, const derivation *from, const tz_set *in) {
+    subject of = subject_of(work, "grad", from->inner, in);
+    require_scalar_output(of.traced);
+    tensor_array seeds = tensors_absent(work, of.program->outputs.count);
+    seeds.at[0] = tz_full(output_type(of.program, 0)->dtype, TZ_NO_DIMS, 1);
+    reversed found = reverse(work, &of, from->names, seeds);
+    if (from->detail)
+        trace_put_outputs(out, of.traced, found.outputs.at);
+    tz_put_group(out, from->detail, found.cotangents);
 }
 
 tz_function *tz_grad(tz_function *function, const char *names) {
-    return function_derive("grad", grad, function, names);
+    return function_derive("grad", (derivation){put_gradients, function, .names = names});
 }
 
 tz_function *tz_value_and_grad(tz_function *function, const char *names) {
-    return function_derive("value_and_grad", value_and_grad, function, names);
+    return function_derive("value_and_grad", (derivation){put_gradients, function, names, .detail = "grad"});
+}
+
+/* The inputs of a jvp or a vjp: those of its function, and the derivatives in its group. */
+typedef struct split_inputs {
+    const char *group;
+    subject of;
+    tz_set *derivatives;
+} split_inputs;
+
+static split_inputs split(arena *work, const char *op, const derivation *from, const tz_set *in) {
+    split_inputs parts = {from->detail, .derivatives = tz_set_new()};
+    tz_set *own = tz_set_new();
+    for (int i = 0; i < in->entries.count; i++) {
+        const entry *given = &in->entries.at[i];
+        const char *member = member_of_group(given->name, parts.group);
+        tz_put(member ? parts.derivatives : own, member ? member : given->name, given->tensor);
+    }
+    set_require(op, parts.derivatives);
+    REQUIRE(parts.derivatives->entries.count > 0, "%s: none of its inputs is in the group \"%s\"", op,
+            parts.group);
+    parts.of = subject_of(work, op, from->inner, own);
+    return parts;
+}
+
+/* The derivatives, each in the place of its namesake among `ports`. */
+static tensor_array place(arena *work, const split_inputs *parts, const char *role, const tz_set *ports,
+                          int count) {
+    tensor_array placed = tensors_absent(work, count);
+    for (int i = 0; i < parts->derivatives->entries.count; i++) {
+        const entry *given = &parts->derivatives->entries.at[i];
+        int position = set_find(ports, given->name);
+        REQUIRE(position != ABSENT, "%s: it was given \"%s.%s\", but %s has no %s \"%s\"", parts->of.op,
+                parts->group, given->name, parts->of.program->name, role, given->name);
+        const tz_tensor *primal = ports->entries.at[position].tensor;
+        text what = {.owner = work};
+        text_print(&what, "the %s \"%s\"", role, given->name);
+        REQUIRE(dtype_is(primal->type.dtype, INEXACT), "%s: %s is %s, but should be real or complex",
+                parts->of.op, text_string(&what), TYPE_TEXT(&primal->type));
+        placed.at[position] = derivative_for(parts->of.op, text_string(&what), primal, given->tensor);
+    }
+    return placed;
+}
+
+static void put_derivatives(arena *work, tz_set *out, const split_inputs *parts, const tz_set *found) {
+    set_require(parts->of.op, found);
+    for (int i = 0; i < found->entries.count; i++) {
+        const char *name = name_in_group(work, parts->group, found->entries.at[i].name);
+        REQUIRE(!tz_has(out, name), "%s: %s has an output \"%s\" already, so it needs another group",
+                parts->of.op, parts->of.program->name, name);
+        tz_put(out, name, found->entries.at[i].tensor);
+    }
+}
+
+static void put_jvp(arena *work, tz_set *out, const derivation *from, const tz_set *in) {
+    split_inputs parts = split(work, "jvp", from, in);
+    const subject *of = &parts.of;
+    tensor_array tangents = place(work, &parts, "input", of->inputs, of->operands.count);
+    int count = of->program->outputs.count;
+    const dual *results = jvp_program(
+        work, of->program, duals_of(work, of->operands.at, tangents.at, tangents.count), NULL, TO_EVALUATE);
+    tz_set *found = tz_set_new();
+    for (int i = 0; i < count; i++)
+        if (dtype_is(output_type(of->program, i)->dtype, INEXACT))
+            tz_put(found, of->traced->output_names[i], tangent_or_zeros(results[i]));
+    trace_put_outputs(out, of->traced, primals_of(work, results, count).at);
+    put_derivatives(work, out, &parts, found);
+}
+
+static void put_vjp(arena *work, tz_set *out, const derivation *from, const tz_set *in) {
+    split_inputs parts = split(work, "vjp", from, in);
+    const tz_set *outputs = trace_placeholders(parts.of.traced);
+    tensor_array cotangents = place(work, &parts, "output", outputs, outputs->entries.count);
+    reversed found = reverse(work, &parts.of, from->names, cotangents);
+    trace_put_outputs(out, parts.of.traced, found.outputs.at);
+    put_derivatives(work, out, &parts, found.cotangents);
+}
+
+tz_function *tz_jvp(tz_function *function, const char *group) {
+    return function_derive(
+        "jvp", (derivation){put_jvp, function, "", group ? group : "tangent", .has_other_inputs = true});
+}
+
+tz_function *tz_vjp(tz_function *function, const char *names, const char *group) {
+    return function_derive(
+        "vjp", (derivation){put_vjp, function, names, group ? group : "cotangent", .has_other_inputs = true});
 }

@@ -21,7 +21,7 @@ static tz_tensor *times(tz_tensor *x, double factor) {
     return tz_mul(x, tz_scalar(factor));
 }
 
-static tz_tensor *one_for_zero(tz_tensor *x) {
+tz_tensor *one_for_zero(tz_tensor *x) {
     return tz_select(tz_equal(x, tz_scalar(0)), tz_scalar(1), x);
 }
 
@@ -67,8 +67,7 @@ static tz_tensor *unary_tangent(tz_op_kind kind, tz_tensor *x, tz_tensor *y, tz_
     default:            break;
     }
     /* clang-format on */
-    ENSURE(kind == TZ_OP_FLOOR || kind == TZ_OP_CEIL || kind == TZ_OP_ROUND || kind == TZ_OP_BITCAST ||
-           kind == TZ_OP_STOP_GRADIENT);
+    ENSURE(op_is(kind, FLAT));
     return NULL;
 }
 

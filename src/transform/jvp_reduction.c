@@ -1,4 +1,5 @@
-/* The derivatives of the ops that have a region of scalars: reduce, reduce-window and sort. */
+/* The derivatives of the ops that have a region of scalars: reduce, reduce-window, cumulative and sort; and
+ * of top-k. */
 #include "passes/passes.h"
 #include "transform/jvp.h"
 
@@ -33,9 +34,9 @@ static void reduce_by_halving(const jvp_site *site, dual *matrices) {
             totals[count + i] = rows_of(site->work, matrices[i], shape.at[0] - 1, 1);
         }
         if (shape.at[0] % 2)
-            jvp_program(site->work, region, &row, totals, totals);
+            jvp_scalars(site->work, region, &row, totals, totals);
         shape.at[0] = half;
-        jvp_program(site->work, region, &shape, pairs, matrices);
+        jvp_scalars(site->work, region, &shape, pairs, matrices);
     }
     for (int i = 0; i < count; i++)
         site->results[i].tangent =
@@ -181,6 +182,44 @@ void jvp_reduce_window(const jvp_site *site) {
             matrices[i] = windows_of(site, site->operands[i], site->operands[count + i]);
         reduce_by_halving(site, matrices);
     }
+}
+
+static dual range_of(arena *work, dual x, int axis, int64_t start, int64_t limit) {
+    slice_attributes range = {dims_filled(rank_of(x.primal), 0), x.primal->type.shape,
+                              dims_filled(rank_of(x.primal), 1)};
+    range.starts.at[axis] = start;
+    range.limits.at[axis] = limit;
+    return jvp_apply(work, &(operation){TZ_OP_SLICE, .slice = &range}, &x, 1);
+}
+
+/* Hillis and Steele's scan: each round doubles the run of elements that every total covers. */
+static tz_tensor *tangent_by_doubling(const jvp_site *site) {
+    const cumulative_attributes *how = site->op->cumulative;
+    int axis = (int)how->axis;
+    dual totals = site->operands[0];
+    int64_t length = totals.primal->type.shape.at[axis];
+    for (int64_t run = 1; run < length; run *= 2) {
+        dual pair[] = {range_of(site->work, totals, axis, 0, length - run),
+                       range_of(site->work, totals, axis, run, length)};
+        int64_t finished = how->backward ? length - run : 0;
+        dual parts[2];
+        parts[how->backward != 0] = range_of(site->work, totals, axis, finished, finished + run);
+        jvp_scalars(site->work, site->op->regions[0], &pair[0].primal->type.shape, pair,
+                    &parts[!how->backward]);
+        totals = jvp_apply(site->work, &(operation){TZ_OP_CONCATENATE, .axis = &how->axis}, parts, 2);
+    }
+    return totals.tangent;
+}
+
+void jvp_cumulative(const jvp_site *site) {
+    if (combiner_kind(site->op->regions[0]) == TZ_OP_ADD)
+        jvp_linear(site);
+    else
+        site->results[0].tangent = tangent_by_doubling(site);
+}
+
+void jvp_top_k(const jvp_site *site) {
+    site->results[0].tangent = tz_gather_along(site->operands[0].tangent, site->results[1].primal, -1);
 }
 
 /* The comparator, with a pair of inputs more that it ignores. */

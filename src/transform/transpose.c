@@ -73,6 +73,21 @@ static tz_tensor *transpose_pad(const transpose_site *site) {
     return tz_sum(tz_select(is_padding, site->cotangent, tz_scalar(0)), TZ_NO_DIMS, false);
 }
 
+static tz_tensor *transpose_dynamic_slice(const transpose_site *site) {
+    tz_tensor *part = site->cotangent;
+    if (site->total)
+        part = tz_add(tz_dynamic_slice(site->total, site->operands + 1, site->count - 1, part->type.shape),
+                      part);
+    return tz_dynamic_update_slice(site->total ? site->total : zeros(site->type), part, site->operands + 1,
+                                   site->count - 1);
+}
+
+static tz_tensor *transpose_cumulative(const transpose_site *site) {
+    operation op = *site->op;
+    op.cumulative = &(cumulative_attributes){op.cumulative->axis, !op.cumulative->backward};
+    return primitive(&op, &site->cotangent, 1);
+}
+
 static tz_tensor *transpose_view(const transpose_site *site) {
     tz_tensor *c = site->cotangent;
     const operation *op = site->op;
@@ -86,8 +101,7 @@ static tz_tensor *transpose_view(const transpose_site *site) {
         return reverse_axes(c, *op->axes);
     case TZ_OP_CONCATENATE:
         return slice_axis(c, (int)*op->axis, site->offset, site->offset + shape->at[*op->axis]);
-    case TZ_OP_DYNAMIC_SLICE:
-        return tz_dynamic_update_slice(zeros(site->type), c, site->operands + 1, shape->count);
+
     case TZ_OP_DYNAMIC_UPDATE_SLICE:
         return site->index == 0
                    ? tz_dynamic_update_slice(c, zeros(site->second_type), site->operands + 2, shape->count)
@@ -107,10 +121,28 @@ static transpose_rule *const rules[OP_COUNT] = {
     [TZ_OP_DOT_GENERAL] = transpose_dot,
     [TZ_OP_CONVOLUTION] = transpose_convolution,
     [TZ_OP_REDUCE_WINDOW] = transpose_reduce_window,
+    [TZ_OP_DYNAMIC_SLICE] = transpose_dynamic_slice,
+    [TZ_OP_CUMULATIVE] = transpose_cumulative,
+    [TZ_OP_FFT] = transpose_fft,
+    [TZ_OP_TRIANGULAR_SOLVE] = transpose_solve,
+    [TZ_OP_LAPACK] = transpose_tridiagonal,
 };
 
+/* That of the first result that has one, or NULL. Only a pullback has more. */
+static tz_tensor *cotangent_of(const txpr *linear, const instruction *step, tz_tensor *const *totals) {
+    for (int value = step->result; value < step->result + step->result_count; value++)
+        if (totals[value] && type_elements(txpr_type(linear, value)) > 0)
+            return totals[value];
+    return NULL;
+}
+
+/* Adding into the total, and not into zeros, keeps a loop's trips from each costing the whole operand. */
+static bool adds_in_place(tz_op_kind kind) {
+    return kind == TZ_OP_DYNAMIC_SLICE || kind == TZ_OP_GATHER;
+}
+
 static void transpose_step(arena *work, const txpr *linear, const instruction *step, tz_tensor *const *values,
-                           tz_tensor **cotangents) {
+                           tz_tensor **totals) {
     tz_op_kind kind = step->op.kind;
     transpose_rule *rule = rules[kind]                ? rules[kind]
                            : op_is(kind, ELEMENTWISE) ? transpose_elementwise
@@ -118,20 +150,37 @@ static void transpose_step(arena *work, const txpr *linear, const instruction *s
     tz_tensor **operands = NEW(work, tz_tensor *, step->operand_count);
     for (int i = 0; i < step->operand_count; i++)
         operands[i] = values[step->operands[i]];
-    transpose_site site = {&step->op,
+    transpose_site site = {work,
+                           &step->op,
                            operands,
                            step->operand_count,
-                           cotangents[step->result],
+                           cotangent_of(linear, step, totals),
                            .first_type = operand_type(linear, step, 0),
                            .second_type = operand_type(linear, step, step->operand_count > 1)};
     for (; site.index < site.count; site.index++) {
+        tz_tensor **total = &totals[step->operands[site.index]];
         site.type = operand_type(linear, step, site.index);
-        tz_tensor **total = &cotangents[step->operands[site.index]];
+        site.total = *total;
         if (!operands[site.index] && type_elements(site.type) > 0)
-            *total = add_tangents(*total, rule(&site));
+            *total = add_tangents(adds_in_place(kind) ? NULL : *total, rule(&site));
         if (*total)
             tensor_require(operation_name(&step->op), *total);
         site.offset += kind == TZ_OP_CONCATENATE ? site.type->shape.at[*step->op.axis] : 0;
+    }
+}
+
+static void transpose_pullback(arena *work, const txpr *linear, const instruction *step,
+                               tz_tensor *const *values, tz_tensor **totals) {
+    const txpr *region = step->op.regions[0];
+    tensor_array inputs = {0};
+    for (int value = step->result; value < step->result + step->result_count; value++)
+        PUSH(work, inputs, totals[value] ? totals[value] : zeros(txpr_type(linear, value)));
+    for (int i = region->outputs.count; i < step->operand_count; i++)
+        PUSH(work, inputs, values[step->operands[i]]);
+    tensor_array found = program_apply(work, region, inputs.at);
+    for (int i = 0; i < found.count; i++) {
+        totals[step->operands[i]] = add_tangents(totals[step->operands[i]], found.at[i]);
+        tensor_require("grad", totals[step->operands[i]]);
     }
 }
 
@@ -145,8 +194,9 @@ tz_tensor **transpose_program(arena *work, const txpr *linear, tz_tensor *const 
         totals[linear->outputs.at[i]] = add_tangents(totals[linear->outputs.at[i]], cotangents[i]);
     for (int i = linear->instructions.count - 1; i >= 0; i--) {
         const instruction *step = &linear->instructions.at[i];
-        if (totals[step->result] && type_elements(txpr_type(linear, step->result)) > 0)
-            transpose_step(work, linear, step, values, totals);
+        if (cotangent_of(linear, step, totals))
+            (step->op.kind == TZ_OP_PULLBACK ? transpose_pullback : transpose_step)(work, linear, step,
+                                                                                    values, totals);
     }
     tz_tensor **results = NEW(work, tz_tensor *, linear->inputs.count);
     for (int i = 0; i < linear->inputs.count; i++)

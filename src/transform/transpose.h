@@ -11,10 +11,12 @@ tz_tensor **transpose_program(arena *work, const txpr *linear, tz_tensor *const 
                               tz_tensor *const *cotangents);
 
 typedef struct transpose_site {
+    arena *work;
     const operation *op;
     tz_tensor *const *operands; /* NULL where they are linear */
     int count;
     tz_tensor *cotangent;
+    tz_tensor *total;        /* what the operand has had so far, or NULL */
     int index;               /* the linear operand whose cotangent is wanted */
     const tensor_type *type; /* of that operand, which is not empty */
     int64_t offset;          /* in a concatenation, where it begins */
@@ -22,9 +24,10 @@ typedef struct transpose_site {
     const tensor_type *second_type; /* if there is a second operand */
 } transpose_site;
 
+/* Gives what the op adds to the total; or, for the two that read a part of their operand, the new total. */
 typedef tz_tensor *transpose_rule(const transpose_site *site);
 
 transpose_rule transpose_dot, transpose_convolution, transpose_reduce_window, transpose_gather,
-    transpose_scatter;
+    transpose_scatter, transpose_fft, transpose_solve, transpose_tridiagonal;
 
 #endif

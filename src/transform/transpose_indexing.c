@@ -34,7 +34,9 @@ static tz_tensor *scatter(const transpose_site *site, tz_op_kind combiner, tz_te
 
 tz_tensor *transpose_gather(const transpose_site *site) {
     tz_tensor *indices = clamped(site->op->indexing, &site->type->shape, site->operands[1]);
-    return scatter(site, TZ_OP_ADD, tz_zeros(site->type->dtype, site->type->shape), indices, site->cotangent);
+    return scatter(site, TZ_OP_ADD,
+                   site->total ? site->total : tz_zeros(site->type->dtype, site->type->shape), indices,
+                   site->cotangent);
 }
 
 /* For each update, whether its window is inside the operand. */
@@ -62,5 +64,6 @@ tz_tensor *transpose_scatter(const transpose_site *site) {
         return adds ? site->cotangent
                     : scatter(site, TZ_OP_PARAMETER, site->cotangent, site->operands[1],
                               full_like(gathered, 0));
-    return tz_select(adds ? is_inside(site) : is_last(site), gathered, tz_scalar(0));
+    bool is_alone = type_elements(&site->operands[1]->type) == site->op->indexing->indexed_axes.count;
+    return tz_select(adds || is_alone ? is_inside(site) : is_last(site), gathered, tz_scalar(0));
 }

@@ -77,14 +77,20 @@ static void require_arguments(const inference *site, const txpr *region, int fir
         require_type(site, "an operand", site->operands[i], input_type(region, i - first));
 }
 
-/* A call is a case with one branch and no index. */
-static void infer_branches(const inference *site, int first_argument) {
+static void infer_call(const inference *site, int first_argument) {
+    const txpr *body = site->op->regions[0];
+    require_arguments(site, body, first_argument);
+    for (int i = 0; i < body->outputs.count; i++)
+        site->results[i] = *output_type(body, i);
+}
+
+static void infer_case(const inference *site) {
     const txpr *first = site->op->regions[0];
-    for (int i = 0; i < first->outputs.count; i++)
-        site->results[i] = *output_type(first, i);
-    for (int i = 0; i < site->op->region_count; i++) {
+    require_type(site, "its index", site->operands[0], &(tensor_type){TZ_I32, {0}});
+    infer_call(site, 1);
+    for (int i = 1; i < site->op->region_count; i++) {
         const txpr *branch = site->op->regions[i];
-        require_arguments(site, branch, first_argument);
+        require_arguments(site, branch, 1);
         REQUIRE(branch->outputs.count == first->outputs.count, "%s: its branches give %d and %d results",
                 site->name, first->outputs.count, branch->outputs.count);
         for (int j = 0; j < branch->outputs.count; j++)
@@ -217,11 +223,21 @@ static void dispatch(const inference *site) {
         require_type(site, "its value", site->operands[0], site->operands[1]);
         break;
     case TZ_OP_CALL:
-        infer_branches(site, 0);
+    case TZ_OP_CHECKPOINT:
+    case TZ_OP_CUSTOM_JVP:
+    case TZ_OP_CUSTOM_VJP:
+        infer_call(site, 0);
         break;
     case TZ_OP_CASE:
-        require_type(site, "its index", site->operands[0], &(tensor_type){TZ_I32, {0}});
-        infer_branches(site, 1);
+        infer_case(site);
+        break;
+    case TZ_OP_BARRIER:
+        for (int i = 0; i < site->count; i++)
+            site->results[i] = *site->operands[i];
+        break;
+    case TZ_OP_PULLBACK:
+        for (int i = 0; i < infer_result_count(site->op, site->count); i++)
+            site->results[i] = *input_type(site->op->regions[0], i);
         break;
     case TZ_OP_WHILE:
         infer_while(site);
@@ -242,8 +258,14 @@ int infer_result_count(const operation *op, int operand_count) {
         return operand_count / 2;
     case TZ_OP_SORT:
     case TZ_OP_WHILE:
+    case TZ_OP_BARRIER:
         return operand_count;
+    case TZ_OP_PULLBACK:
+        return op->regions[0]->inputs.count - (operand_count - op->regions[0]->outputs.count);
     case TZ_OP_CALL:
+    case TZ_OP_CHECKPOINT:
+    case TZ_OP_CUSTOM_JVP:
+    case TZ_OP_CUSTOM_VJP:
     case TZ_OP_CASE:
         REQUIRE(op->region_count > 0, "%s: it needs a region", operation_name(op));
         return op->regions[0]->outputs.count;

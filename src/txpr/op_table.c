@@ -15,6 +15,7 @@
 
 #define UNARY(name, spelling, dtypes, properties) \
     {name, spelling, TZ_CATEGORY_UNARY_ELEMENTWISE, 1, dtypes, ELEMENTWISE | (properties), NULL}
+#define STEERING(name) {name, NULL, TZ_CATEGORY_CUSTOM, VARIADIC, ANY_DTYPE, OPAQUE | CALLS | STEERS, NULL}
 #define BINARY(name, spelling, dtypes, properties) \
     {name, spelling, TZ_CATEGORY_BINARY_ELEMENTWISE, 2, dtypes, ELEMENTWISE | (properties), NULL}
 
@@ -30,9 +31,9 @@ const op_info op_table[OP_COUNT] = {
     [TZ_OP_NEG]           = UNARY("neg", "stablehlo.negate", NUMBERS, 0),
     [TZ_OP_ABS]           = UNARY("abs", "stablehlo.abs", SIGNED | INEXACT, 0),
     [TZ_OP_SIGN]          = UNARY("sign", "stablehlo.sign", SIGNED | INEXACT, 0),
-    [TZ_OP_FLOOR]         = UNARY("floor", "stablehlo.floor", REALS, 0),
-    [TZ_OP_CEIL]          = UNARY("ceil", "stablehlo.ceil", REALS, 0),
-    [TZ_OP_ROUND]         = UNARY("round", "stablehlo.round_nearest_even", REALS, 0),
+    [TZ_OP_FLOOR]         = UNARY("floor", "stablehlo.floor", REALS, FLAT),
+    [TZ_OP_CEIL]          = UNARY("ceil", "stablehlo.ceil", REALS, FLAT),
+    [TZ_OP_ROUND]         = UNARY("round", "stablehlo.round_nearest_even", REALS, FLAT),
     [TZ_OP_SQRT]          = UNARY("sqrt", "stablehlo.sqrt", INEXACT, COSTLY),
     [TZ_OP_RSQRT]         = UNARY("rsqrt", "stablehlo.rsqrt", INEXACT, COSTLY),
     [TZ_OP_EXP]           = UNARY("exp", "stablehlo.exponential", INEXACT, COSTLY),
@@ -61,11 +62,11 @@ const op_info op_table[OP_COUNT] = {
     [TZ_OP_IS_FINITE]     = UNARY("is_finite", "stablehlo.is_finite", REALS, PREDICATE),
     [TZ_OP_REAL]          = UNARY("real", "stablehlo.real", INEXACT, 0),
     [TZ_OP_IMAG]          = UNARY("imag", "stablehlo.imag", INEXACT, 0),
-    [TZ_OP_STOP_GRADIENT] = UNARY("stop_gradient", NULL, ANY_DTYPE, 0),
+    [TZ_OP_STOP_GRADIENT] = UNARY("stop_gradient", NULL, ANY_DTYPE, FLAT | STEERS),
     [TZ_OP_CONVERT]       = {"convert", "stablehlo.convert", TZ_CATEGORY_UNARY_ELEMENTWISE, 1, ANY_DTYPE,
                              ELEMENTWISE, FIELDS(RESULT_DTYPE)},
     [TZ_OP_BITCAST]       = {"bitcast", "stablehlo.bitcast_convert", TZ_CATEGORY_UNARY_ELEMENTWISE, 1, NUMBERS,
-                             ELEMENTWISE, FIELDS(RESULT_DTYPE)},
+                             ELEMENTWISE | FLAT, FIELDS(RESULT_DTYPE)},
 
     [TZ_OP_ADD]        = BINARY("add", "stablehlo.add", ANY_DTYPE, COMMUTATIVE),
     [TZ_OP_SUB]        = BINARY("sub", "stablehlo.subtract", NUMBERS, 0),
@@ -150,11 +151,18 @@ const op_info op_table[OP_COUNT] = {
     [TZ_OP_CHECK]  = {"check", NULL, TZ_CATEGORY_CUSTOM, 2, ANY_DTYPE, OPAQUE | EFFECT,
                       FIELDS(INTEGER("mode"), INTEGER(NULL), INTEGER(NULL), INTEGER(NULL), INTEGER("line"),
                              INTEGER(NULL), INTEGER(NULL), BYTES, BYTES)},
-    [TZ_OP_CALL]   = {"call", "func.call", TZ_CATEGORY_CUSTOM, VARIADIC, ANY_DTYPE, OPAQUE, NULL},
+    [TZ_OP_CALL]   = {"call", "func.call", TZ_CATEGORY_CUSTOM, VARIADIC, ANY_DTYPE, OPAQUE | CALLS, NULL},
     [TZ_OP_WHILE]  = {"while", "stablehlo.while", TZ_CATEGORY_CUSTOM, VARIADIC, ANY_DTYPE, OPAQUE, NULL},
     [TZ_OP_CASE]   = {"case", "stablehlo.case", TZ_CATEGORY_CUSTOM, VARIADIC, SIGNED, OPAQUE, NULL},
     [TZ_OP_CUSTOM] = {"custom", "stablehlo.custom_call", TZ_CATEGORY_CUSTOM, VARIADIC, ANY_DTYPE, OPAQUE,
                       FIELDS(RESULT_DTYPE, RESULT_SHAPE, INTEGER(NULL))},
+
+    [TZ_OP_BARRIER]    = {"barrier", "stablehlo.optimization_barrier", TZ_CATEGORY_CUSTOM, VARIADIC, ANY_DTYPE,
+                          OPAQUE, NULL},
+    [TZ_OP_CHECKPOINT] = STEERING("checkpoint"),
+    [TZ_OP_CUSTOM_JVP] = STEERING("custom_jvp"),
+    [TZ_OP_CUSTOM_VJP] = STEERING("custom_vjp"),
+    [TZ_OP_PULLBACK]   = {"pullback", NULL, TZ_CATEGORY_CUSTOM, VARIADIC, ANY_DTYPE, OPAQUE, NULL},
 };
 /* clang-format on */
 

@@ -148,7 +148,14 @@ typedef struct custom_attributes {
 } custom_attributes;
 
 /* Regions are closed: they see only their own inputs. Those of reduce, reduce-window, cumulative, scatter and
- * sort are elementwise programs over scalars. */
+ * sort are elementwise programs over scalars. Five ops have no namesake in StableHLO, or mean more here:
+ *
+ *     barrier     Gives its operands. Work on them is not merged with work on its results.
+ *     checkpoint  A call whose derivative keeps only the operands, and computes the rest again.
+ *     custom_jvp  A call with a rule: (results, tangents of the first operands, operands) -> tangents.
+ *     custom_vjp  The same, with (results, cotangents, operands) -> cotangents of the first operands.
+ *     pullback    A linear map of its first operands that is known only by its transpose, the region:
+ *                 (cotangents, the other operands) -> cotangents. Only linear programs hold it. */
 typedef struct operation {
     tz_op_kind kind;
     int region_count;
@@ -196,6 +203,10 @@ enum {
     COSTLY = 1 << 5,     /* an elementwise op that is not worth computing twice */
     OPAQUE = 1 << 6,     /* never run at compile time: it calls the user, or may not end */
     EFFECT = 1 << 7,     /* it runs, in its order, whether or not anything uses it */
+    FLAT = 1 << 8,       /* its derivative is zero */
+    CALLS = 1 << 9,      /* its results are those of its first region on its operands */
+    /* It matters only to derivatives, and is gone before a program runs. */
+    STEERS = 1 << 10,
 };
 
 typedef struct op_info {

@@ -59,6 +59,10 @@ static void register_locked(arena *work, void *given) {
     REQUIRE(definition.name && *definition.name, "register: the op has no name");
     REQUIRE((unsigned)definition.category <= TZ_CATEGORY_VIEW, "register: \"%s\" has an unknown category",
             definition.name);
+    REQUIRE(
+        (definition.kernel && !definition.compose) || !(definition.jvp || definition.vjp || definition.batch),
+        "register: \"%s\" has jvp, vjp or batch callbacks, which are only for an op that runs as a kernel",
+        definition.name);
     if (find_locked(definition.name) != ABSENT)
         fail(TZ_ALREADY_EXISTS, "register: an op named \"%s\" exists already", definition.name);
 

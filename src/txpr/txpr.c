@@ -146,3 +146,15 @@ bool txpr_is_splat(const txpr *program, int value, scalar *out_element) {
     *out_element = constant_element(constant->op.constant, 0);
     return true;
 }
+
+bool txpr_contains(const txpr *program, tz_op_kind kind) {
+    for (int i = 0; i < program->instructions.count; i++) {
+        const operation *op = &program->instructions.at[i].op;
+        bool is_found = op->kind == kind;
+        for (int j = 0; !is_found && j < op->region_count; j++)
+            is_found = txpr_contains(op->regions[j], kind);
+        if (is_found)
+            return true;
+    }
+    return false;
+}

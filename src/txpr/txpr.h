@@ -93,6 +93,29 @@ const instruction *txpr_match(const txpr *program, int value, tz_op_kind kind);
 /* Whether the value is a constant whose elements are all the same, and if so which. */
 bool txpr_is_splat(const txpr *program, int value, scalar *out_element);
 
+/* Whether it has an op of this kind, at any depth. */
+bool txpr_contains(const txpr *program, tz_op_kind kind);
+
+/* An operand of `value`, if that is made by an op of this kind. Otherwise ABSENT, as `value` may be too. */
+int txpr_operand_of(const txpr *program, int value, tz_op_kind kind, int index);
+/* If `value` is max(a, b) + log1p(exp(-|a - b|)), as JAX writes logaddexp and softplus, the maximum. */
+const instruction *match_logaddexp(const txpr *program, int value);
+/* Whether a region is JAX's logaddexp of its two inputs. */
+bool is_logaddexp(const txpr *region);
+
+/* How many of the operands of a custom_jvp or a custom_vjp its rule speaks for. */
+static inline int ruled_operand_count(const operation *op) {
+    const txpr *body = op->regions[0];
+    const txpr *rule = op->regions[1];
+    return op->kind == TZ_OP_CUSTOM_VJP ? rule->outputs.count
+                                        : rule->inputs.count - body->outputs.count - body->inputs.count;
+}
+
+/* For the loop `while (i < end) { ...; i += 1; }`, the position of i. ABSENT for any other. */
+int loop_counter(const operation *loop, int64_t *out_end);
+/* Whether a carry is an integer scalar to which each trip adds a constant, and if so which. */
+bool loop_advances(const txpr *body, int carry, scalar *out_step);
+
 /* The region (a, b) -> kind(a, b). With TZ_OP_PARAMETER it is (a, b) -> b. */
 txpr *combiner_new(arena *holder, tz_op_kind kind, tz_dtype dtype);
 /* The kind that would give this region, or TZ_OP_ERROR. */

@@ -162,11 +162,13 @@ static tz_tensor *compose_named(tz_tensor *const *inputs, int count, void *name)
 
 TEST(an_op_that_computes_nothing_or_the_wrong_thing_is_an_error) {
     tz_tensor *x = literal("f32[2]");
-    EXPECT_OK(tz_op_register(DEFINITION("hollow", .stablehlo_name = "stablehlo.fft"), &reported));
+    EXPECT_OK(tz_op_register(DEFINITION("hollow", .stablehlo_name = "example.hollow"), &reported));
+    EXPECT_OK(tz_op_register(DEFINITION("vague", .stablehlo_name = "stablehlo.fft"), &reported));
     EXPECT_OK(tz_op_register(DEFINITION("null", .compose = compose_named), &reported));
     EXPECT_OK(tz_op_register(DEFINITION("liar", .compose = compose_named, .user = "is_finite"), &reported));
     EXPECT_OK(tz_op_register(DEFINITION("endless", .compose = compose_named, .user = "endless"), &reported));
     EXPECT_ERROR(tz_op_apply("hollow", &x, 1), TZ_UNSUPPORTED, "no compose callback");
+    EXPECT_INVALID(tz_op_apply("vague", &x, 1), "the attribute \"fft_type\" is missing");
     EXPECT_INVALID(tz_op_apply("hollow", NULL, 0), "shape and dtype callbacks");
     EXPECT_INVALID(tz_op_apply("null", &x, 1), "null: a tensor is NULL");
     EXPECT_INVALID(tz_op_apply("liar", &x, 1), "computes bool[2], but its definition says f32[2]");

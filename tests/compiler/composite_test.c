@@ -3,6 +3,7 @@
 #include "support.h"
 
 #include "../api/suite.h"
+#include "txpr/lapack.h"
 
 #include <math.h>
 #include <string.h>
@@ -46,17 +47,17 @@ TEST_IN_ATTEMPT(a_reduction_by_any_region_has_a_gradient) {
 }
 
 static void sum_of_op(const tz_set *in, tz_set *out, void *op) {
-    tz_tensor *results[2];
-    primitive_results(op, TENSORS(tz_get(in, "x")), results, 2);
+    tz_tensor *results[3];
+    primitive_results(op, TENSORS(tz_get(in, "x")), results, 3);
     tz_put(out, "y", tz_sum(results[0], TZ_NO_DIMS, false));
 }
 
 TEST(a_primitive_without_a_derivative_says_so) {
     tz_set *set = tz_set_new();
-    tz_put(set, "x", tz_full(TZ_F32, TZ_DIMS(1, 1), 1));
-    operation top = {TZ_OP_TOP_K, .k = &(int64_t){1}};
-    tz_function *function = tz_function_new("largest", sum_of_op, &top, NULL);
+    tz_put(set, "x", tz_full(TZ_F32, TZ_DIMS(2, 2), 1));
+    operation reduce = {TZ_OP_LAPACK, .lapack = &(lapack_attributes){LAPACK_GEHRD, TZ_DIMS(1, 2)}};
+    tz_function *function = tz_function_new("hessenberg", sum_of_op, &reduce, NULL);
     tz_error error;
     assert_int_equal(tz_set_status(tz_function_apply(tz_grad(function, "x"), set), &error), TZ_UNSUPPORTED);
-    assert_non_null(strstr(error.message, "top_k: it has no derivative"));
+    assert_non_null(strstr(error.message, "sgehrd: it has no derivative"));
 }

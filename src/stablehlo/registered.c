@@ -1,6 +1,9 @@
-/* Applying an op by its name in the registry. */
+/* Applying an op by its name in the registry. It is here because an op may be given as StableHLO. */
+#include "graph/function.h"
 #include "graph/region.h"
+#include "mlir/module.h"
 #include "ops/elementwise.h"
+#include "stablehlo/entry.h"
 #include "txpr/registry.h"
 
 #include <string.h>
@@ -25,14 +28,6 @@ static tz_tensor *apply_builtin(tz_op_kind kind, tz_tensor *const *inputs, int c
     return elementwise(&(operation){.kind = kind}, inputs, count);
 }
 
-static tz_op_kind namesake(const tz_op_definition *definition) {
-    for (int kind = 0; definition->stablehlo_name && kind < OP_COUNT; kind++)
-        if (needs_no_attributes((tz_op_kind)kind) && op_table[kind].stablehlo_name &&
-            strcmp(op_table[kind].stablehlo_name, definition->stablehlo_name) == 0)
-            return (tz_op_kind)kind;
-    return TZ_OP_ERROR;
-}
-
 static tz_tensor **prepare_inputs(arena *work, const tz_op_definition *definition, const application *call) {
     bool is_binary = definition->category == TZ_CATEGORY_BINARY_ELEMENTWISE;
     bool is_elementwise = is_binary || definition->category == TZ_CATEGORY_UNARY_ELEMENTWISE;
@@ -51,60 +46,99 @@ static tz_tensor **prepare_inputs(arena *work, const tz_op_definition *definitio
     return inputs;
 }
 
+/* An op that is being built from others. */
 typedef struct composition {
     const tz_op_definition *definition;
     int count;
+    const tensor_type *type;
+    const struct composition *outer;
 } composition;
+
+static _Thread_local const composition *innermost;
+
+static tz_emit_value spelled(arena *owner, const char *name, const tensor_type *type) {
+    text spelling = {.owner = owner};
+    mlir_print_type(&spelling, type);
+    return (tz_emit_value){name, text_string(&spelling)};
+}
+
+/* The op's own text, as the body of a function. */
+static tz_function *read_back(arena *work, const composition *job, const tz_set *inputs) {
+    tz_emit_value result = spelled(work, "%result", job->type);
+    tz_emit_value *arguments = NEW(work, tz_emit_value, job->count);
+    text source = {.owner = work};
+    text_print(&source, "func.func @main(");
+    for (int i = 0; i < job->count; i++) {
+        text name = {.owner = work};
+        text_print(&name, "%%%s", inputs->entries.at[i].name);
+        arguments[i] = spelled(work, text_string(&name), &inputs->entries.at[i].tensor->type);
+        text_print(&source, "%s%s: %s", i ? ", " : "", arguments[i].name, arguments[i].type);
+    }
+    text_print(&source, ") -> %s {\n%s\nreturn %s : %s\n}", result.type,
+               definition_emit(work, registry_position(job->definition->name), result, arguments, job->count),
+               result.name, result.type);
+    return stablehlo_function(work, (byte_span){source.chars, source.length},
+                              &(tz_load_options){.name = job->definition->name});
+}
+
+static tz_tensor *compose_from_text(arena *work, const composition *job, tz_tensor *const *inputs) {
+    tz_set *arguments = tz_set_new();
+    for (int i = 0; i < job->count; i++) {
+        text name = {.owner = work};
+        text_print(&name, "arg%d", i);
+        tz_put(arguments, text_string(&name), inputs[i]);
+    }
+    set_require(job->definition->name, arguments);
+    return tz_set_tensor(tz_function_apply(read_back(work, job, arguments), arguments), 0);
+}
 
 static tensor_array compose(arena *work, tz_tensor *const *inputs, const void *data) {
     const composition *job = data;
-    tz_tensor *expansion = job->definition->compose(inputs, job->count, job->definition->user);
-    tensor_require(job->definition->name, expansion);
-    return TENSOR_ARRAY(work, settle(job->definition->name, expansion));
+    const tz_op_definition *definition = job->definition;
+    tz_tensor *expansion = definition->compose ? definition->compose(inputs, job->count, definition->user)
+                                               : compose_from_text(work, job, inputs);
+    tensor_require(definition->name, expansion);
+    return TENSOR_ARRAY(work, settle(definition->name, expansion));
 }
 
 /* A call keeps the composition whole, so that the StableHLO writer can put the op's own text in its place. */
 static tz_tensor *compose_apart(arena *work, const composition *job, tz_tensor *const *inputs) {
-    tensor_type *types = NEW(work, tensor_type, job->count);
-    for (int i = 0; i < job->count; i++)
-        types[i] = inputs[i]->type;
     lowered body =
-        region_trace(work, job->definition->name, types, job->count, (region_recipe){compose, job});
+        region_trace_like(work, job->definition->name, inputs, job->count, (region_recipe){compose, job});
     body.program->stands_for = job->definition;
     body.program->capture_count = body.found.count;
-    tensor_array operands = tensor_array_of(work, inputs, job->count);
-    for (int i = 0; i < body.found.count; i++)
-        PUSH(work, operands, body.found.at[i].tensor);
-    return primitive(&(operation){.kind = TZ_OP_CALL, 1, &body.program}, operands.at, operands.count);
+    return program_apply(work, body.program, region_operands(work, &body, inputs, job->count).at).at[0];
 }
 
-/* The node's value in other ops, or NULL if it runs its kernel. */
-static tz_tensor *expand(arena *work, const tz_op_definition *definition, tz_tensor **inputs, int count) {
-    composition job = {definition, count};
-    if (definition->compose)
-        return definition->emit || definition->stablehlo_name ? compose_apart(work, &job, inputs)
-                                                              : compose(work, inputs, &job).at[0];
-    if (definition->kernel)
-        return NULL;
-    tz_op_kind kind = namesake(definition);
-    if (kind == TZ_OP_ERROR)
-        fail(TZ_UNSUPPORTED,
-             "%s: it has no compose callback, no kernel, and no StableHLO name of an elementwise op",
+static void leave(void *job) {
+    innermost = ((const composition *)job)->outer;
+}
+
+/* An op that composes itself must not exhaust the stack. Text that names its own op leads nowhere. */
+static void enter(arena *holder, composition *job) {
+    const tz_op_definition *definition = job->definition;
+    bool is_defined = definition->compose || definition->emit || definition->stablehlo_name;
+    int depth = 1;
+    for (const composition *outer = innermost; outer; outer = outer->outer, depth++)
+        is_defined &= definition->compose || outer->definition != definition;
+    if (!is_defined)
+        fail(TZ_UNSUPPORTED, "%s: it has no compose callback, no kernel, and no StableHLO that can run here",
              definition->name);
-    return apply_builtin(kind, inputs, count);
-}
-
-static void leave(void *depth) {
-    --*(int *)depth;
-}
-
-/* An op that composes itself must not exhaust the stack. */
-static void enter(arena *holder, const char *name) {
-    static _Thread_local int depth;
-    depth++;
-    arena_defer(holder, leave, &depth);
     if (depth > DEEPEST_NESTING)
-        fail(TZ_LIMIT_EXCEEDED, "%s: composed ops nest deeper than the limit of %d", name, DEEPEST_NESTING);
+        fail(TZ_LIMIT_EXCEEDED, "%s: composed ops nest deeper than the limit of %d", definition->name,
+             DEEPEST_NESTING);
+    job->outer = innermost;
+    innermost = job;
+    arena_defer(holder, leave, job);
+}
+
+/* The op's value in other ops. */
+static tz_tensor *expand(arena *work, composition given, tz_tensor **inputs) {
+    composition *job = arena_copy(work, &given, sizeof given);
+    const tz_op_definition *definition = job->definition;
+    enter(work, job);
+    return definition->emit || definition->stablehlo_name ? compose_apart(work, job, inputs)
+                                                          : compose(work, inputs, job).at[0];
 }
 
 static tz_tensor *apply(arena *work, const void *data) {
@@ -120,10 +154,9 @@ static tz_tensor *apply(arena *work, const void *data) {
         types[i] = &inputs[i]->type;
     tensor_type type = definition_infer(work, definition, types, call->count);
     operation op = {TZ_OP_CUSTOM, .custom = &(custom_attributes){type.dtype, type.shape, position}};
-    enter(work, call->name);
-    tz_tensor *expansion = expand(work, definition, inputs, call->count);
-    if (!expansion)
+    if (definition->kernel && !definition->compose)
         return primitive(&op, inputs, call->count);
+    tz_tensor *expansion = expand(work, (composition){definition, call->count, &type, NULL}, inputs);
     tensor_require(call->name, expansion);
     REQUIRE(type_equal(&expansion->type, &type), "%s: it computes %s, but its definition says %s", call->name,
             TYPE_TEXT(&expansion->type), TYPE_TEXT(&type));

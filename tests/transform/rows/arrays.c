@@ -1,45 +1,9 @@
-/* Every derivative rule, to first and second order, against central differences in f64. */
-#include "expect.h"
-#include "suite.h"
+/* Arithmetic, contractions, views, indexing and reductions. */
+#include "transform/row.h"
 
-#include <math.h>
-#include <string.h>
-
-#define NONE TZ_NO_DIMS
 #define WINDOW(...) (&(tz_window){sizeof(tz_window), .shape = __VA_ARGS__})
 #define OPTIONS(...) (&(tz_convolution_options){.size = sizeof(tz_convolution_options), __VA_ARGS__})
 #define INDEXING(...) (&(tz_indexing){.size = sizeof(tz_indexing), __VA_ARGS__})
-
-enum { MOST_INPUTS = 3, LARGEST_INPUT = 128 };
-
-static const char *const names[MOST_INPUTS] = {"a", "b", "c"};
-
-/* An input is a literal, or a type alone to be sampled from the domain. */
-typedef struct row {
-    const char *name;
-    tz_tensor *(*build)(tz_tensor *a, tz_tensor *b, tz_tensor *c);
-    struct domain {
-        double low;
-        double high;
-    } domain;
-    const char *inputs[MOST_INPUTS];
-} row;
-
-static row rows[200];
-static int row_count;
-
-#define ROW(name, expression, domain, ...)                                                                   \
-    static tz_tensor *build_##name(tz_tensor *a, UNUSED tz_tensor *b, UNUSED tz_tensor *c) {                 \
-        return expression;                                                                                   \
-    }                                                                                                        \
-    __attribute__((constructor)) static void add_##name(void) {                                              \
-        rows[row_count++] = (row){#name, build_##name, domain, {__VA_ARGS__}};                               \
-    }
-
-#define ANY ((struct domain){-2, 2})
-#define POSITIVE ((struct domain){0.3, 2})
-#define SMALL ((struct domain){-1, 1})
-#define LARGE ((struct domain){1.2, 9})
 
 TZ_REGISTER_OP(by_name, .category = TZ_CATEGORY_BINARY_ELEMENTWISE, .stablehlo_name = "stablehlo.multiply")
 
@@ -195,7 +159,19 @@ ROW(dynamic_slice, tz_dynamic_slice(a, LIST(literal("i32[] 1"), literal("i32[] 9
     ANY, "f64[3,3]")
 ROW(dynamic_update_slice, tz_dynamic_update_slice(a, b, LIST(literal("i32[] -1"), literal("i32[] 1"))),
     ANY, "f64[3,3]", "f64[2,2]")
+ROW(moving_slice, tz_dynamic_slice(a, LIST(b, c), TZ_DIMS(1, 2)), ANY, "f64[3,4]", "i32[] 1", "u8[] 1")
+ROW(moving_rows, tz_dynamic_slice(a, LIST(b, c), TZ_DIMS(2, 4)), ANY, "f64[3,4]", "i64[] -1", "i64[] 1")
+ROW(moving_update, tz_dynamic_update_slice(a, b, LIST(c, c)), ANY, "f64[3,4]", "f64[2,2]", "i8[] 1")
+ROW(two_slices,
+    tz_mul(tz_dynamic_slice(a, LIST(b), TZ_DIMS(2)), tz_dynamic_slice(tz_sin(a), LIST(c), TZ_DIMS(2))),
+    ANY, "f64[4]", "i32[] 1", "i32[] 0")
 
+ROW(moving_gather,  tz_add(tz_gather(a, b, 1), tz_gather(a, c, 1)), ANY, "f64[2,4]", "i32[3] 1 2 -3", "i32[3] 0 0 3")
+ROW(moving_along,   tz_gather_along(a, b, 1), ANY, "f64[2,4]", "i32[2,3] 1 1 -1 7 -9 1")
+ROW(moving_set,     tz_scatter_set(a, c, b, 0), ANY, "f64[4,2]", "f64[3,2]", "i32[3] 1 3 1")
+ROW(moving_one,     tz_scatter_set(a, c, b, 0), ANY, "f64[4,2]", "f64[2]", "i32[] 2")
+ROW(moving_add,     tz_scatter_general(a, c, b, TZ_SCATTER_ADD, ROWS), ANY, "f64[3,4]", "f64[3,2]", "u8[1,3] 2 0 1")
+ROW(top_k,          tz_top_k(a, 2, -1).values, ANY, "f64[2,4]")
 ROW(gather,         tz_gather(a, PLACES, 1), ANY, "f64[2,4]")
 ROW(gather_along,   tz_gather_along(a, PLACES, 1), ANY, "f64[2,4]")
 ROW(gather_boxes,   tz_gather_general(a, CORNERS, TZ_DIMS(2, 2), BOXES), ANY, "f64[3,4]")
@@ -218,6 +194,9 @@ ROW(min,            tz_min(a, NONE, false), ANY, "f64[3,2]")
 ROW(product,        tz_product(a, TZ_DIMS(2, 0), false), ANY, "f64[2,2,3]")
 ROW(product_zeros,  tz_product(a, TZ_DIMS(1), false), ANY, "f64[3,3] 2 0 3 0 -1 0 0 0 0")
 ROW(product_empty,  tz_product(a, TZ_DIMS(1), false), ANY, "f64[2,0]")
+ROW(cumsum,         tz_cumsum(a, 0), ANY, "f64[4,2]")
+ROW(cumprod,        tz_cumprod(a, 0), ANY, "f64[5] 1.5 -2 0 0.5 1.2")
+ROW(cummax,         tz_cummax(a, 1), ANY, "f64[2,6]")
 ROW(window_sum,     tz_reduce_window(a, TZ_SUM, b, RAGGED), ANY, "f64[3,5]", "f64[]")
 ROW(window_product, tz_reduce_window(a, TZ_PRODUCT, b, RAGGED), ANY, "f64[3,5]", "f64[] 0.9")
 ROW(window_max,     tz_reduce_window(a, TZ_MAX, b, RAGGED), ANY, "f64[3,5]", "f64[] 0.9")
@@ -231,142 +210,3 @@ ROW(softmax,       tz_softmax(a, 0), ANY, "f64[3,2]")
 ROW(log_softmax,   tz_log_softmax(a, -1), ANY, "f64[2,3]")
 ROW(cross_entropy, tz_cross_entropy(a, literal("i32[2] 2 0")), ANY, "f64[2,3]")
 /* clang-format on */
-
-/* These have no real operand or no real result, have a test of their own, or cannot be built by name. */
-static const char *const without_row[] = {"variable",
-                                          "constant",
-                                          "parameter",
-                                          "iota",
-                                          "not",
-                                          "is_finite",
-                                          "bitcast",
-                                          "stop_gradient",
-                                          "and",
-                                          "or",
-                                          "xor",
-                                          "shift_left",
-                                          "shift_right_arithmetic",
-                                          "shift_right_logical",
-                                          "compare",
-                                          "check",
-                                          "call",
-                                          "while",
-                                          "case",
-                                          "custom"};
-
-/* Differentiating these is an error. */
-static const char *const without_derivative[] = {"cumulative",       "top_k", "fft", "cholesky", "lu",
-                                                 "triangular_solve", "lapack"};
-
-static tz_set *inputs_of(const row *test) {
-    tz_set *inputs = tz_set_new();
-    for (int i = 0; i < MOST_INPUTS && test->inputs[i]; i++) {
-        tz_tensor *x = literal(test->inputs[i]);
-        if (tz_tensor_kind(x) == TZ_OP_PARAMETER)
-            x = sample(tz_tensor_dtype(x), tz_tensor_shape(x), test->domain.low, test->domain.high, i);
-        tz_put(inputs, names[i], x);
-    }
-    return inputs;
-}
-
-static tz_tensor *build(const row *test, const tz_set *in) {
-    return test->build(tz_get(in, "a"), tz_get(in, "b"), tz_get(in, "c"));
-}
-
-/* A real scalar that depends differently on each element, and on both of its parts. */
-static tz_tensor *weighted_sum(tz_tensor *y, int seed) {
-    return tz_real(
-        tz_sum(tz_mul(y, sample(tz_tensor_dtype(y), tz_tensor_shape(y), 0.5, 1.5, seed)), NONE, false));
-}
-
-/* The square gives even a linear op a second derivative. */
-static void loss(const tz_set *in, tz_set *out, void *test) {
-    tz_tensor *y = build(test, in);
-    tz_put(out, "loss", weighted_sum(tz_mul(y, tz_add(y, tz_scalar(3))), 7));
-}
-
-static void sum_of_gradients(const tz_set *in, tz_set *out, void *function) {
-    tz_set *gradients = tz_function_apply(tz_grad(function, "*"), in);
-    tz_tensor *total = tz_zeros(TZ_F64, NONE);
-    for (int i = 0; i < tz_set_count(in); i++)
-        total = tz_add(total, weighted_sum(tz_set_tensor(gradients, i), 11 + i));
-    tz_put(out, "total", total);
-}
-
-/* The slope of the function as one part of one element of an input moves. */
-static double slope(tz_function *function, const tz_set *inputs, int input, number *elements,
-                    long double *part) {
-    const double step = 0x1p-18;
-    const long double centre = *part;
-    double values[2];
-    tz_scope_begin(NULL);
-    tz_tensor *x = tz_get(inputs, tz_set_name(inputs, input));
-    tz_set *moved = tz_set_new();
-    tz_put_group(moved, NULL, inputs);
-    for (int side = 0; side < 2; side++) {
-        *part = centre + (side ? step : -step);
-        tz_put(moved, tz_set_name(inputs, input),
-               tensor_of(tz_tensor_dtype(x), tz_tensor_shape(x), elements));
-        EXPECT_OK(tz_item(tz_set_tensor(CALL(function, moved), 0), &values[side], &reported));
-    }
-    tz_scope_end();
-    *part = centre;
-    return (values[1] - values[0]) / (2 * step);
-}
-
-/* As in JAX, the gradient by x + iy is df/dx - i df/dy. */
-static void expect_gradients(tz_function *function, const tz_set *inputs) {
-    const double tolerance = 1e-6;
-    tz_set *gradients = CALL(tz_grad(function, "*"), inputs);
-    for (int input = 0; input < tz_set_count(inputs); input++) {
-        tz_tensor *x = tz_get(inputs, tz_set_name(inputs, input));
-        number elements[LARGEST_INPUT] = {0};
-        number got[LARGEST_INPUT] = {0};
-        assert_in_range(tz_tensor_elements(x), 0, LARGEST_INPUT);
-        expect_type(HERE, tz_get(gradients, tz_set_name(inputs, input)), x);
-        read_numbers(x, elements);
-        read_numbers(tz_get(gradients, tz_set_name(inputs, input)), got);
-        for (int i = 0; i < tz_tensor_elements(x); i++) {
-            double real = slope(function, inputs, input, elements, &elements[i].real);
-            double imaginary = is_complex(tz_tensor_dtype(x))
-                                   ? -slope(function, inputs, input, elements, &elements[i].imaginary)
-                                   : 0;
-            if (!(hypotl(got[i].real - real, got[i].imaginary - imaginary) <=
-                  tolerance * (1 + hypot(real, imaginary))))
-                fail_msg("%s by %s[%d] is %.9Lg%+.9Lgi, but differences give %.9g%+.9gi",
-                         tz_function_name(function), tz_set_name(inputs, input), i, got[i].real,
-                         got[i].imaginary, real, imaginary);
-        }
-    }
-}
-
-TEST(first_derivatives) {
-    for (int i = 0; i < row_count; i++)
-        expect_gradients(tz_function_new(rows[i].name, loss, &rows[i], NULL), inputs_of(&rows[i]));
-}
-
-TEST(second_derivatives) {
-    for (int i = 0; i < row_count; i++) {
-        tz_function *first = tz_function_new(rows[i].name, loss, &rows[i], NULL);
-        expect_gradients(tz_function_new(rows[i].name, sum_of_gradients, first, NULL), inputs_of(&rows[i]));
-    }
-}
-
-static bool is_accounted_for(const char *op) {
-    for (int i = 0; i < COUNT_OF(without_derivative); i++)
-        if (strcmp(without_derivative[i], op) == 0)
-            return true;
-    for (int i = 0; i < COUNT_OF(without_row); i++)
-        if (strcmp(without_row[i], op) == 0)
-            return true;
-    for (int i = 0; i < row_count; i++)
-        if (strcmp(tz_tensor_name(build(&rows[i], inputs_of(&rows[i]))), op) == 0)
-            return true;
-    return false;
-}
-
-TEST(every_op_has_a_row) {
-    for (int i = 0; i < tz_op_count(); i++)
-        if (!is_accounted_for(tz_op_at(i)->name))
-            fail_msg("no row ends in the op \"%s\"", tz_op_at(i)->name);
-}

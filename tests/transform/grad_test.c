@@ -1,7 +1,7 @@
 /* tz_grad and tz_value_and_grad, and the derivatives that differences cannot check: kinks, ties and
  * roundings. */
-#include "expect.h"
-#include "suite.h"
+#include "api/expect.h"
+#include "api/suite.h"
 
 #define ALL TZ_NO_DIMS
 
