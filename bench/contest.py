@@ -51,6 +51,11 @@ def median_call(step: Callable[[], object], seconds: float) -> float:
     return statistics.median(timeit.repeat(step, number=1, repeat=repeats))
 
 
+def let_peers_rest() -> None:
+    """Their workers spin for a while after a call."""
+    time.sleep(0.05)
+
+
 def is_close(actual: Any, expected: Any) -> bool:
     if expected.dtype not in TOLERANCES or actual.shape != expected.shape:
         return np.array_equal(actual, expected)
@@ -96,17 +101,20 @@ class Contest:
             if any(a.tobytes() != b.tobytes() for a, b in zip(first, again, strict=True)):
                 raise WrongResult(f"{self.folder.name}: the results change with {threads} threads")
 
+    def time_tenzr(self, record: Record, side: str, seconds: float, *options: str) -> None:
+        report = json.loads(self.tenzr("bench", "--json", "--seconds", seconds, *options))
+        keep_best(record.run, side, report["run_seconds"])
+        keep_best(record.compile, side, report["compile_seconds"])
+        record.scratch[side] = report["scratch_bytes"]
+
     def race(self, sides: dict[str, list[str]], seconds: float) -> Record:
         """`sides` has Tenzr's options. All take turns and keep their best round, so noise favours none."""
         for options in sides.values():
             self.check(*options)
         for _ in range(ROUNDS):
-            time.sleep(0.05)  # for the peers' workers to stop spinning
+            let_peers_rest()
             for side, options in sides.items():
-                report = json.loads(self.tenzr("bench", "--json", "--seconds", seconds, *options))
-                keep_best(self.record.run, side, report["run_seconds"])
-                keep_best(self.record.compile, side, report["compile_seconds"])
-                self.record.scratch[side] = report["scratch_bytes"]
+                self.time_tenzr(self.record, side, seconds, *options)
             for side, step in self.peers.items():
                 keep_best(self.record.run, side, median_call(step, seconds))
         return self.record

@@ -25,9 +25,9 @@ def print_row(cells: list[str]) -> None:
     print("|", " | ".join(cells), "|", flush=True)
 
 
-def print_headings() -> None:
-    print_row(HEADINGS)
-    print("|---" + "|--:" * (len(HEADINGS) - 1) + "|")
+def print_headings(headings: list[str]) -> None:
+    print_row(headings)
+    print("|---" + "|--:" * (len(headings) - 1) + "|")
 
 
 def print_program(name: str, variants: dict[str, Record]) -> None:

@@ -56,7 +56,7 @@ def main() -> None:
     spare_peers_page_faults()
     jax.jit(jax.numpy.square)(1.0)  # XLA starts up outside the first compile time
     results: report.Results = {}
-    report.print_headings()
+    report.print_headings(report.HEADINGS)
     for name in options.names or (KERNELS if options.kernels else WORKLOADS):
         variants = ["plain"] if options.quick else list(VARIANTS)
         results[name] = {variant: measure(name, variant, options) for variant in variants}

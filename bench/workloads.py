@@ -70,8 +70,9 @@ def cross_entropy(logits: Array, labels: Array) -> Array:
     return -jnp.take_along_axis(jax.nn.log_softmax(logits), labels[..., None], -1).mean()
 
 
-def adam_step(loss: Callable[..., Array], parameters: Tree, *batch: Tree) -> Program:
-    """One training step, from an optimiser's state in the middle of training."""
+def adam_step(program: Program) -> Program:
+    """One training step on a loss, from an optimiser's state in the middle of training."""
+    loss, (parameters, *batch) = program
 
     def step(parameters: Tree, m: Tree, v: Tree, *batch: Tree) -> Tree:
         value, gradients = jax.value_and_grad(loss)(parameters, *batch)
@@ -131,10 +132,10 @@ def mlp_train(make: Maker) -> Program:
 
     batch, pixels, hidden = map(make.size, (128, 784, 512))
     layers = [make.dense(pixels, hidden), make.dense(hidden, hidden), make.dense(hidden, 10)]
-    return adam_step(loss, layers, make.normal(batch, pixels), make.indices(10, batch))
+    return adam_step((loss, (layers, make.normal(batch, pixels), make.indices(10, batch))))
 
 
-def convnet_train(make: Maker) -> Program:
+def convnet_loss(make: Maker) -> Program:
     def loss(p: Tree, x: Array, labels: Array) -> Array:
         x = max_pool(jax.nn.relu(conv(x, p["c1"])), 2, 2)
         x = max_pool(jax.nn.relu(conv(x, p["c2"])), 2, 2)
@@ -148,7 +149,11 @@ def convnet_train(make: Maker) -> Program:
         "d1": make.dense(7 * 7 * second, hidden),
         "d2": make.dense(hidden, 10),
     }
-    return adam_step(loss, p, make.normal(batch, side, side, 1), make.indices(10, batch))
+    return loss, (p, make.normal(batch, side, side, 1), make.indices(10, batch))
+
+
+def convnet_train(make: Maker) -> Program:
+    return adam_step(convnet_loss(make))
 
 
 def resnet18(make: Maker) -> Program:
@@ -175,7 +180,7 @@ def resnet18(make: Maker) -> Program:
     return model, (unit(7, 3, widths[0]), blocks, head, make.normal(1, side, side, 3))
 
 
-def gpt_train(make: Maker) -> Program:
+def gpt_loss(make: Maker) -> Program:
     def loss(p: Tree, tokens: Array) -> Array:
         x = p["embed"][tokens[:, :-1]] + p["position"]
         for layer in p["layers"]:
@@ -188,7 +193,11 @@ def gpt_train(make: Maker) -> Program:
         "position": make.normal(length, width, scale=0.05),
         "layers": [make.block(width) for _ in range(4)],
     }
-    return adam_step(loss, p, make.indices(words, 4, length + 1))
+    return loss, (p, make.indices(words, 4, length + 1))
+
+
+def gpt_train(make: Maker) -> Program:
+    return adam_step(gpt_loss(make))
 
 
 def attention(make: Maker) -> Program:
@@ -288,7 +297,7 @@ def lstm(make: Maker) -> Program:
     return model, (make.dense(inputs + hidden, 4 * hidden), make.normal(steps, batch, inputs))
 
 
-def ode_gradient(make: Maker) -> Program:
+def ode_loss(make: Maker) -> Program:
     def miss(rates: Array, start: Array) -> Array:
         def slope(y: Array) -> Array:
             prey = rates[0] * y[0] - rates[1] * y[0] * y[1]
@@ -303,7 +312,12 @@ def ode_gradient(make: Maker) -> Program:
 
         return ((lax.scan(rk4, start, length=make.size(2000))[1] - 1) ** 2).mean()
 
-    return jax.value_and_grad(miss), (np.array([1.5, 1, 1, 3], make.dtype), np.ones(2, make.dtype))
+    return miss, (np.array([1.5, 1, 1, 3], make.dtype), np.ones(2, make.dtype))
+
+
+def ode_gradient(make: Maker) -> Program:
+    miss, arguments = ode_loss(make)
+    return jax.value_and_grad(miss), arguments
 
 
 def kalman_filter(make: Maker) -> Program:

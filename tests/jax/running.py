@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 TENZR = os.environ.get("TENZR", "build/tenzr")
-TOLERANCES = {2: 2e-2, 4: 1e-4, 8: 1e-11}  # in the 2-norm, by the bytes of a real
+TOLERANCES = {1: 0, 2: 2e-2, 4: 1e-4, 8: 1e-11}  # in the 2-norm, by the bytes of a real
 
 
 def tenzr(*words, **options):
