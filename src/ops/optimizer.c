@@ -1,11 +1,5 @@
 #include "ops/optimizer.h"
 
-static const char *member_name(arena *owner, const char *group, const char *name) {
-    text joined = {.owner = owner};
-    text_print(&joined, "%s.%s", group, name);
-    return text_string(&joined);
-}
-
 /* It has at least 32 bits, because the square of a small gradient would vanish in 16. */
 static tensor_type moment_type(const char *op, const entry *parameter) {
     const tensor_type *type = &parameter->tensor->type;
@@ -20,9 +14,9 @@ void optimizer_start(arena *work, const char *op, const tz_set *parameters, cons
     for (int i = 0; i < parameters->entries.count; i++) {
         const entry *parameter = &parameters->entries.at[i];
         tensor_type type = moment_type(op, parameter);
-        tz_put(out_state, member_name(work, "parameters", parameter->name), settle(op, parameter->tensor));
+        tz_put(out_state, name_in_group(work, "parameters", parameter->name), settle(op, parameter->tensor));
         for (int j = 0; j < count; j++)
-            tz_put(out_state, member_name(work, moments[j], parameter->name),
+            tz_put(out_state, name_in_group(work, moments[j], parameter->name),
                    tz_zeros(type.dtype, type.shape));
     }
     tz_put(out_state, "step", tz_zeros(TZ_I64, TZ_NO_DIMS));
@@ -79,7 +73,7 @@ state_update update_begin(arena *work, const update_call *call, decay_rule decay
 tz_tensor *next_moment(const state_update *update, const trainee *parameter, const char *group, double keep,
                        tz_tensor *sample) {
     const char *op = update->call->op;
-    const char *name = member_name(update->work, group, parameter->name);
+    const char *name = name_in_group(update->work, group, parameter->name);
     tz_tensor *moment = required_entry(op, "state", update->call->state, name);
     tensor_require(op, sample);
     REQUIRE(type_equal(&moment->type, &sample->type), "%s: \"%s\" is %s, but should be %s", op, name,
@@ -90,10 +84,10 @@ tz_tensor *next_moment(const state_update *update, const trainee *parameter, con
 }
 
 void put_moment(const state_update *update, const trainee *parameter, const char *group, tz_tensor *moment) {
-    tz_put(update->next, member_name(update->work, group, parameter->name), moment);
+    tz_put(update->next, name_in_group(update->work, group, parameter->name), moment);
 }
 
 void put_parameter(const state_update *update, const trainee *parameter, tz_tensor *value) {
-    tz_put(update->next, member_name(update->work, "parameters", parameter->name),
+    tz_put(update->next, name_in_group(update->work, "parameters", parameter->name),
            convert_to(value, parameter->stored_dtype));
 }
