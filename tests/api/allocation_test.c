@@ -166,6 +166,28 @@ TEST(declared_inputs_and_adam) {
     fail_each_request(optimise);
 }
 
+/* The inputs are normalised to -1 and 1, so the gradient is 1, which is clipped to a half. */
+static void layered_loss(const tz_set *in, tz_set *out, UNUSED void *user) {
+    tz_tensor *x = tz_mul(tz_iota(TZ_F32, TZ_DIMS(1, 2, 1), 1), tz_scalar(1000));
+    x = tz_batch_norm_training(x, tz_get(in, "scale"), NULL, tz_batch_norm_init(1), NULL);
+    tz_put(out, "loss", tz_reshape(tz_max_pool(x, TZ_DIMS(2), NONE, TZ_PADDING_SAME), NONE));
+}
+
+static tz_status train_layers(void) {
+    tz_sgd_options options = {sizeof options, .momentum = 0.9, .weight_decay = 1, .exempt = "scale"};
+    tz_schedule schedule = {sizeof schedule, .peak = 2, .decay = TZ_DECAY_COSINE, .total_steps = 10};
+    tz_set *parameters = SET("scale", tz_full(TZ_F32, TZ_DIMS(1), 3));
+    tz_function *gradient = tz_grad(tz_function_new("loss", layered_loss, NULL, NULL), "*");
+    tz_set *clipped = tz_clip_by_global_norm(tz_function_apply(gradient, parameters), 0.5);
+    tz_set *state = tz_sgd_init(parameters, &options);
+    state = tz_sgd_update(state, clipped, tz_learning_rate(tz_get(state, "step"), &schedule), &options);
+    return expect_result(tz_get(state, "parameters.scale"), "f32[1] 2");
+}
+
+TEST(layers_clipping_and_sgd) {
+    fail_each_request(train_layers);
+}
+
 static void apply_weights(const tz_set *in, tz_set *out, UNUSED void *user) {
     tz_put(out, "y", tz_matmul(tz_get(in, "x"), tz_get(in, "w")));
 }
