@@ -2,30 +2,27 @@
  *
  * Usage: train_fashion [FOLDER]
  */
+#include "support/basics.h"
 #include "support/fashion_data.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { HIDDEN = 256, BATCH = 128, EPOCHS = 6 };
 static const double FIRST_RATE = 2e-3;
-static const char DEBIAN_FOLDER[] = "/usr/share/datasets/fashion-mnist";
 
 /* The model. Nothing here computes: each call adds to a graph, and any error travels along it. */
 
 static tz_set *layer_new(tz_tensor *key, int64_t inputs, int64_t outputs) {
     tz_set *layer = tz_set_new();
-    tz_tensor *noise = tz_random_normal(key, TZ_F32, TZ_DIMS(inputs, outputs));
-    tz_put(layer, "weights", tz_mul(noise, tz_scalar(sqrt(2.0 / (double)inputs))));
+    tz_put(layer, "weights", tz_random_weights(key, TZ_F32, TZ_DIMS(inputs, outputs), TZ_HE_NORMAL));
     tz_put(layer, "bias", tz_zeros(TZ_F32, TZ_DIMS(outputs)));
     return layer;
 }
 
 static tz_tensor *dense(const tz_set *layer, tz_tensor *x) {
-    return tz_add(tz_matmul(x, tz_get(layer, "weights")), tz_get(layer, "bias"));
+    return tz_linear(x, tz_get(layer, "weights"), tz_get(layer, "bias"));
 }
 
 static tz_tensor *predict(const tz_set *parameters, tz_tensor *images) {
@@ -55,27 +52,6 @@ static void step(const tz_set *in, tz_set *out, void *loss_and_gradients) {
 
 /* The training loop. */
 
-static tz_error error;
-
-static void check(tz_status status) {
-    if (status != TZ_OK) {
-        fprintf(stderr, "error: %s\n", error.message);
-        exit(EXIT_FAILURE);
-    }
-}
-
-static double item(tz_tensor *tensor) {
-    double value = 0;
-    check(tz_item(tensor, &value, &error));
-    return value;
-}
-
-static double seconds(void) {
-    struct timespec now;
-    timespec_get(&now, TIME_UTC);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
 /* Returns the mean loss. The step reads `run`, and writes its results back over it. */
 static double train_epoch(tz_function *train_step, tz_set *run, int64_t examples, int epoch) {
     int64_t batches = examples / BATCH;
@@ -86,7 +62,7 @@ static double train_epoch(tz_function *train_step, tz_set *run, int64_t examples
         tz_scope_begin(NULL);
         tz_put(run, "first", tz_integer(batch * BATCH));
         tz_put(run, "rate", tz_scalar(FIRST_RATE * (1 - progress)));
-        check(tz_function_call(train_step, run, run, &error));
+        check(tz_function_call(train_step, run, run, &last_error));
         tz_scope_end();
     }
     return item(tz_get(run, "losses")) / (double)batches;
@@ -122,7 +98,7 @@ int main(int argument_count, char **arguments) {
     tz_context *context = NULL;
     check(tz_context_create(
         &(tz_context_options){sizeof(tz_context_options), .no_fallback = true, .log = log_step}, &context,
-        &error));
+        &last_error));
     tz_scope_begin(context);
     tz_set *training = tz_set_new();
     tz_set *test = tz_set_new();

@@ -61,7 +61,7 @@ static bool read_array(const idx_file *file, bool has_images, tz_set *out) {
     bool is_idx = read_number(file) == UNSIGNED_BYTES + (has_images ? 3U : 1U);
     uint32_t examples = read_number(file);
     for (int side = 0; has_images && side < 2; side++)
-        is_idx &= read_number(file) == 28;
+        is_idx &= read_number(file) == SIDE;
     if (!is_idx)
         return complain(file, has_images ? "it is not an IDX file of 28x28 images"
                                          : "it is not an IDX file of labels");

@@ -4,7 +4,9 @@
 
 #include <tenzr/tenzr.h>
 
-enum { PIXELS = 28 * 28, CLASSES = 10 };
+enum { SIDE = 28, PIXELS = SIDE * SIDE, CLASSES = 10 };
+
+#define DEBIAN_FOLDER "/usr/share/datasets/fashion-mnist"
 
 /* Puts "images", u8[N, PIXELS], and "labels", u8[N], in `out`. `part` is "train" or "t10k". On failure it
  * says why on standard error, and returns false. */
