@@ -52,8 +52,9 @@ buffer **evaluate(arena *holder, tz_context *context, const char *op, tz_tensor 
         scalar value;
         tensor_require(op, x);
         if (x->trace)
-            fail(TZ_INVALID_STATE, "%s: the tensor %s is being traced, so it has no data", op,
-                 TYPE_TEXT(&x->type));
+            fail(TZ_INVALID_STATE, "%s: the tensor %s %s, so it has no data", op, TYPE_TEXT(&x->type),
+                 scope_is_in_trace(x->trace) ? "is being traced"
+                                             : "has escaped from the function that it was traced in");
         data[i] = node_data(holder, x);
         if (!data[i] && is_splat(x, &value))
             data[i] = fill_splat(holder, context, x);

@@ -47,6 +47,13 @@ uint64_t scope_trace(void) {
     return innermost ? innermost->trace : 0;
 }
 
+bool scope_is_in_trace(uint64_t trace) {
+    const scope *open = innermost;
+    while (open && open->trace != trace)
+        open = open->outer;
+    return open != NULL;
+}
+
 uint64_t scope_primal_trace(void) {
     return innermost ? innermost->primal_trace : 0;
 }

@@ -14,6 +14,8 @@ extern const tz_error no_memory_error;
 tz_context *scope_context(tz_context *otherwise);
 /* The innermost trace, or 0. A trace is an id, so everything with a smaller id was made before it began. */
 uint64_t scope_trace(void);
+/* Whether a trace is still open on this thread. */
+bool scope_is_in_trace(uint64_t trace);
 uint64_t next_id(void);
 
 /* An attempt with the allocator of the innermost scope. It fails at once if there is no usable scope. */

@@ -120,6 +120,38 @@ TEST(differentiating) {
     fail_each_request(differentiate);
 }
 
+static void keep_square(const tz_set *in, tz_set *out, UNUSED void *user) {
+    tz_put(out, "x", tz_square(tz_get(in, "x")));
+}
+
+static void square_back(const tz_set *in, tz_set *out, UNUSED void *user) {
+    tz_put(out, "x", tz_mul(tz_get(in, "cotangent.x"), tz_mul(tz_get(in, "input.x"), tz_scalar(2))));
+}
+
+static void is_small(const tz_set *in, tz_set *out, UNUSED void *user) {
+    tz_put(out, "more", tz_less(tz_get(in, "x"), tz_scalar(20)));
+}
+
+static void square_in_every_way(const tz_set *in, tz_set *out, UNUSED void *user) {
+    tz_function *square = tz_function_new("square", keep_square, NULL, NULL);
+    tz_function *ruled = tz_custom_vjp(square, tz_function_new("back", square_back, NULL, NULL));
+    tz_set *state = tz_scan(ruled, in, NULL, &(tz_scan_options){sizeof(tz_scan_options), .length = 1});
+    state = tz_cond(tz_greater(tz_get(in, "x"), tz_scalar(0)), square, tz_checkpoint(square), state);
+    tz_put_group(out, NULL, tz_while(tz_function_new("is_small", is_small, NULL, NULL), square, state));
+}
+
+/* It is x^8 at 2, and x^4 at -3. */
+static tz_status transform_control_flow(void) {
+    tz_function *slopes =
+        tz_vmap(tz_grad(tz_function_new("powers", square_in_every_way, NULL, NULL), "x"), "x", NULL);
+    tz_set *out = tz_function_apply(slopes, SET("x", tz_constant(TZ_F32, TZ_DIMS(2), (float[]){2, -3})));
+    return expect_result(tz_get(out, "x"), "f32[2] 1024 -108");
+}
+
+TEST(differentiating_and_batching_control_flow) {
+    fail_each_request(transform_control_flow);
+}
+
 static void spread(const tz_set *in, tz_set *out, void *step) {
     tz_put(out, "x", tz_add(tz_get(in, "x"), step));
     for (char name[] = "a"; name[0] < 'x'; name[0]++)
