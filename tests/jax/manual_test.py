@@ -29,7 +29,8 @@ class Manual(unittest.TestCase):
         (folder / "build").symlink_to(Path(os.environ.get("TENZR", "build/tenzr")).resolve().parent)
         for name in "include", "examples":
             (folder / name).symlink_to(ROOT / name)
-        (folder / "export.py").write_text(*blocks("python"))
+        for name, text in zip(("export.py", "gradient.py"), blocks("python"), strict=True):
+            (folder / name).write_text(text)
         environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
         steps = re.findall(r"^\$ (.*)\n([^$]*)", "".join(blocks("console")), re.MULTILINE)
         self.assertEqual(len(steps), PAGE.count("\n$ "))
