@@ -12,7 +12,7 @@ typedef struct dual {
     tz_tensor *tangent;
 } dual;
 
-/* What the tangents are for. Only the rules of loops, branches and custom derivatives tell these apart. */
+/* What the tangents are for. Only the rules that have a pullback tell these apart. */
 typedef enum jvp_purpose { TO_EVALUATE, TO_TRANSPOSE } jvp_purpose;
 
 /* Gives the outputs, with tangents for those that `is_wanted` marks, or for all if it is NULL. What leads to

@@ -1,7 +1,7 @@
 /* The derivatives of the ops that have a region of scalars: reduce, reduce-window, cumulative and sort; and
  * of top-k. */
 #include "passes/passes.h"
-#include "transform/jvp.h"
+#include "transform/reverse.h"
 
 static dual reshaped(arena *work, dual x, tz_dims shape) {
     return jvp_apply(work, &(operation){TZ_OP_RESHAPE, .shape = &shape}, &x, 1);
@@ -115,22 +115,43 @@ static operation pick_from_vector(indexing_attributes *storage, const tz_tensor 
     return (operation){TZ_OP_GATHER, .indexing = storage};
 }
 
-/* The initial value counts as the element after the last. */
-static tz_tensor *tangent_of_window_extreme(const jvp_site *site, tz_op_kind combiner) {
-    dual x = site->operands[0];
-    dual initial = site->operands[1];
-    int64_t count = type_elements(&x.primal->type);
-    tz_tensor *positions = flat_positions(x.primal->type.shape);
+/* The row-major position of each window's extreme. The initial value counts as the element after the last. */
+static tz_tensor *picked_positions(const jvp_site *site) {
+    tz_tensor *x = site->operands[0].primal;
+    tz_tensor *positions = flat_positions(x->type.shape);
     tz_dtype position = positions->type.dtype;
-    txpr *region = first_extreme_region(site->work, combiner, x.primal->type.dtype, position);
+    txpr *region =
+        first_extreme_region(site->work, combiner_kind(site->op->regions[0]), x->type.dtype, position);
+    tz_tensor *beyond = convert_to(tz_integer(type_elements(&x->type)), position);
     tz_tensor *found[2];
     primitive_results(&(operation){TZ_OP_REDUCE_WINDOW, 1, &region, .window = site->op->window},
-                      TENSORS(x.primal, positions, initial.primal, convert_to(tz_integer(count), position)),
-                      found, 2);
+                      TENSORS(x, positions, site->operands[1].primal, beyond), found, 2);
+    tensor_require("reduce_window", found[1]);
+    return found[1];
+}
+
+static tz_tensor *tangent_of_window_extreme(const jvp_site *site) {
+    dual x = site->operands[0];
+    int64_t count = type_elements(&x.primal->type);
+    tz_tensor *positions = picked_positions(site);
     indexing_attributes indexing;
-    operation pick = pick_from_vector(&indexing, found[1]);
-    tz_tensor *picked = primitive(&pick, TENSORS(reshape_to(tangent_or_zeros(x), TZ_DIMS(count)), found[1]));
-    return tz_select(tz_less(found[1], tz_integer(count)), picked, tangent_or_zeros(initial));
+    operation pick = pick_from_vector(&indexing, positions);
+    tz_tensor *picked = primitive(&pick, TENSORS(reshape_to(tangent_or_zeros(x), TZ_DIMS(count)), positions));
+    return tz_select(tz_less(positions, tz_integer(count)), picked, tangent_or_zeros(site->operands[1]));
+}
+
+/* The transpose of that, without the clamping that would hide it from the back end as a pooling's gradient.
+ */
+static tensor_array unpool(arena *work, tz_tensor *const *cotangent, const void *data) {
+    const jvp_site *site = data;
+    const tensor_type *type = &site->operands[0].primal->type;
+    tz_tensor *positions = picked_positions(site);
+    indexing_attributes indexing;
+    operation place = pick_from_vector(&indexing, positions);
+    place.kind = TZ_OP_SCATTER;
+    tz_tensor *flat = tz_zeros(type->dtype, TZ_DIMS(type_elements(type)));
+    flat = primitive_combining(place, TZ_OP_ADD, TENSORS(flat, positions, *cotangent));
+    return TENSOR_ARRAY(work, reshape_to(flat, type->shape), NULL);
 }
 
 /* A vector of the sums of index[axis] * steps[axis] * strides[axis], over a shape. */
@@ -174,7 +195,10 @@ void jvp_reduce_window(const jvp_site *site) {
         site->results[0].tangent =
             add_tangents(by_x, initial.tangent ? tz_mul(initial.tangent, uses_of_initial) : NULL);
     } else if (combiner == TZ_OP_MAX || combiner == TZ_OP_MIN) {
-        site->results[0].tangent = tangent_of_window_extreme(site, combiner);
+        if (site->purpose == TO_TRANSPOSE && !initial.tangent)
+            jvp_by_pullback(site, (region_recipe){unpool, site});
+        else
+            site->results[0].tangent = tangent_of_window_extreme(site);
     } else {
         int count = site->count / 2;
         dual *matrices = NEW(site->work, dual, count);

@@ -181,17 +181,28 @@ class Gradients(ProgramTest):
             with self.subTest(name), tempfile.TemporaryDirectory() as folder, jax.enable_x64(False):
                 losses.Pair(name, workloads.Maker(is_ragged=True), Path(folder)).check()
 
-    def test_erased_rules_at_zero(self):
-        for function in (
-            nn.relu,
-            nn.softplus,
-            nn.log_sigmoid,
-            jax.vmap(nn.relu),
-            partial(lax.map, nn.softplus),
-        ):
+    def test_erased_rules_at_zero_and_far_from_it(self):
+        functions = nn.relu, nn.softplus, nn.log_sigmoid, nn.sigmoid, nn.silu, nn.softmax, nn.log_softmax
+        for function in *functions, jax.vmap(nn.relu), partial(lax.map, nn.softplus):
             for dtype in np.float32, np.float64:
                 with self.subTest(function=function, dtype=dtype):
-                    self.check(loss_of(function), [np.array([0, -0.0, 2, -2, 200, -200], dtype)])
+                    self.check(loss_of(function), [np.array([0, -0.0, 2, -2, 900, -900], dtype)])
+
+    def test_what_only_looks_like_a_softmax(self):
+        def near_misses(x, shift):
+            across, along = jnp.exp(x - shift), jnp.exp(x - shift[:, None])
+            logs = (x - jnp.log(e.sum(axis, keepdims=True)) for e in (jnp.exp(x), along) for axis in (0, 1))
+            sums = (e / e.sum(axis, keepdims=True) for e in (across, along) for axis in (0, 1))
+            return *logs, *sums, along / along.sum(1), along / across.sum(1, keepdims=True), 2 / (1 + along)
+
+        self.check(loss_of(near_misses), noise(np.float64, (3, 3), (3,)))
+
+    def test_the_gradient_of_max_pooling_needs_no_scatter(self):
+        arguments = noise(np.float32, (7, 8))
+        text, flags = self.export(loss_of(lambda x: pool(x, -np.inf, lax.max)), arguments)
+        plan = tenzr("emit", *self.save(text, arguments), "--to", "plan", *flags).stdout
+        self.assertIn("reduce_window", plan)
+        self.assertNotIn("scatter", plan)
 
     def test_a_maximum_that_is_not_relu_shares_a_tie(self):
         self.check(lambda x: jnp.maximum(x, 0).sum(), [np.zeros(2)])
