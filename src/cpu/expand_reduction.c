@@ -1,5 +1,6 @@
 /* Cuts long reductions and dots in two, and turns what reduces over nothing into arithmetic. */
 #include "cpu/expand.h"
+#include "cpu/schedule.h"
 
 /* Into how many parts to cut a reduction: for threads to share when it has few results, and so that no sum is
  * very long. This depends on the shapes alone, as the order of arithmetic must. */
@@ -120,9 +121,44 @@ static bool multiply_out(rewriter *sweep, const proposal *next) {
 static int64_t parts_of_dot(const tensor_type *result, int64_t length) {
     enum { FEW_RESULTS = 1 << 10, LEAST_WORK = 1 << 16, SHORTEST = 1 << 12, ENOUGH = 32 };
     int64_t results = type_elements(result);
-    if ((result->dtype != TZ_F32 && result->dtype != TZ_F64) || results > FEW_RESULTS)
+    if (results > FEW_RESULTS)
         return 1;
     return min64(min64(length / SHORTEST, length / divide_up(LEAST_WORK, max64(1, results))), ENOUGH);
+}
+
+/* The axis of a matrix along which its rows in memory follow each other. */
+static int slow_axis(const txpr *program, int matrix) {
+    int axis = 0;
+    for (int depth = 0; depth < 2; depth++) {
+        const instruction *maker = txpr_producer(program, matrix);
+        if (!maker || (maker->op.kind != TZ_OP_TRANSPOSE && maker->op.kind != TZ_OP_CONVERT))
+            break;
+        axis ^= maker->op.kind == TZ_OP_TRANSPOSE;
+        matrix = maker->operands[0];
+    }
+    return axis;
+}
+
+/* A few vectors times the rows of a large matrix. Threads that shared it by columns would each read short
+ * pieces of every row, which memory serves at little more than half its speed. */
+static int64_t parts_of_matrix(const txpr *program, const proposal *next, int side,
+                               const tensor_type *result) {
+    enum { FEWEST_ROWS_FOR_USE = 64, ENOUGH = 16 };
+    const dot_attributes *dot = next->op->dot;
+    const tz_dims *shape = &txpr_type(program, next->operands[side])->shape;
+    if (shape->count != 2 || dot->batch[side].count > 0 || dot->contracted[side].count != 1)
+        return 1;
+    int axis = slow_axis(program, next->operands[side]);
+    int64_t columns = shape->at[1 - axis];
+    int64_t uses = type_elements(result) / max64(1, columns);
+    if (dot->contracted[side].at[0] != axis || uses > MOST_USES_AT_ONCE || columns >= SHORTEST_LONG_ROW)
+        return 1;
+    int64_t parts = 1;
+    for (int64_t rows = shape->at[axis] / 2;
+         parts < ENOUGH && rows >= FEWEST_ROWS_FOR_USE * uses && rows * columns >= SMALLEST_STREAMED;
+         rows /= 2)
+        parts *= 2;
+    return parts;
 }
 
 /* The parts of the first contracted axis become the first batch axis, which is then summed. */
@@ -156,10 +192,15 @@ static bool split_dot(rewriter *sweep, const proposal *next) {
     tensor_type one;
     const tensor_type *type = proposed_types(sweep, next, &one);
     int64_t size = left->at[dot->contracted[0].at[0]];
-    int64_t parts = parts_of_dot(type, size);
-    if (parts <= 1 || max64(max64(left->count, right->count), type->shape.count) == TZ_MAX_RANK)
+    if ((type->dtype != TZ_F32 && type->dtype != TZ_F64) ||
+        max64(max64(left->count, right->count), type->shape.count) == TZ_MAX_RANK)
         return false;
-    parts = even_parts(size, parts);
+    int64_t parts = parts_of_dot(type, size);
+    parts = parts > 1 ? even_parts(size, parts)
+                      : max64(parts_of_matrix(sweep->program, next, 0, type),
+                              parts_of_matrix(sweep->program, next, 1, type));
+    if (parts == 1)
+        return false;
     next->results[0] = emit_dot_in_parts(sweep, next, parts, size / parts);
     if (size % parts == 0)
         return true;

@@ -64,12 +64,26 @@ static piece clear_tiles(const builder *state, int axis, int64_t whole_end) {
     return clear.end - clear.first >= FEWEST_TILES * width ? clear : (piece){0, whole_end};
 }
 
+/* Rows that lie a round distance apart compete for the same sets of the caches, so one tile may stay out. */
+static piece spread_tiles(const builder *state, int axis, int64_t whole_end) {
+    enum { ROUND = 8 };
+    int64_t width = state->order->steps[axis];
+    return (piece){0, whole_end > 0 && whole_end / width % ROUND == 0 ? whole_end - width : whole_end};
+}
+
 typedef struct descent {
     const axis_list *axes;
     int depth;
     int count;
     tile_body *body;
 } descent;
+
+/* Moves from the tile where the loop stands to the spread one of the same number. */
+static void spread_tile(builder *state, cursor *along) {
+    along->origin = kir_immediate(state->code, KIR_DIV, along->origin, along->extent);
+    along->highest /= along->extent;
+    along->gap = along->highest;
+}
 
 static void emit_piece(builder *state, const descent *at, piece part) {
     kir_function *code = state->code;
@@ -88,12 +102,14 @@ static void emit_piece(builder *state, const descent *at, piece part) {
     along->extent = min64(width, part.end - part.first);
     along->lowest = part.first;
     along->highest = part.end - along->extent;
-    along->offset = 0;
+    along->offset = along->gap = 0;
     bool repeats = along->highest > along->lowest && (!is_cut || along->chunk > width);
     if (repeats)
         along->origin = kir_loop_begin(code, first, end, width, state->totals, at->count);
     else
         along->origin = along->highest > along->lowest ? first : kir_word(code, part.first);
+    if (axis == state->order->spread_axis && part.first == 0)
+        spread_tile(state, along);
     emit_loops(state, at->axes, at->depth + 1, at->count, at->body);
     if (repeats)
         kir_loop_end(code, state->totals);
@@ -123,7 +139,8 @@ void emit_loops(builder *state, const axis_list *axes, int depth, int count, til
     int axis = axes->at[depth];
     int64_t size = state->loops->sizes[axis];
     int64_t whole_end = size - size % state->order->steps[axis];
-    piece clear = clear_tiles(state, axis, whole_end);
+    piece clear = axis == state->order->spread_axis ? spread_tiles(state, axis, whole_end)
+                                                    : clear_tiles(state, axis, whole_end);
     int64_t cuts[] = {0, clear.first, clear.end, whole_end, size};
     for (int i = 1; i < COUNT_OF(cuts); i++)
         if (cuts[i - 1] < cuts[i])

@@ -22,7 +22,7 @@ kir_function *kernel_build(arena *work, const plan *whole, const plan_step *kern
 /* Adds every point of an unscheduled kernel to a function of one lane. `homes` are those of its slots. */
 void kernel_unroll(arena *work, kir_function *code, const plan_step *kernel, home *const *homes);
 
-/* Where the loops stand along one axis. A point is at origin + offset. */
+/* Where the loops stand along one axis. A point is at origin + offset * (gap + 1). */
 typedef struct cursor {
     kir_value first; /* of the task's chunk, or of the block */
     kir_value end;
@@ -32,6 +32,7 @@ typedef struct cursor {
     int64_t highest;
     int64_t extent; /* of the tile */
     int64_t offset;
+    int64_t gap; /* between the points of a spread tile */
 } cursor;
 
 typedef struct builder {

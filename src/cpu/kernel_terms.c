@@ -11,8 +11,10 @@ static int64_t lane_step(const builder *state, const affine *index) {
 
 static int64_t constant_part(const builder *state, const affine *index) {
     int64_t sum = index->constant;
-    for (int axis = 0; axis < state->loops->axis_count; axis++)
-        sum += state->cursors[axis].origin ? index->steps[axis] * state->cursors[axis].offset : 0;
+    for (int axis = 0; axis < state->loops->axis_count; axis++) {
+        const cursor *along = &state->cursors[axis];
+        sum += along->origin ? index->steps[axis] * along->offset * (along->gap + 1) : 0;
+    }
     return sum;
 }
 

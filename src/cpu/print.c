@@ -47,7 +47,8 @@ static void print_loops(text *out, const plan_step *kernel, const axis_list *axe
         if (axis == order->tile.vector_axis)
             text_print(out, " (%d vectors of %d)", order->tile.vectors, order->tile.lanes);
         else if (order->steps[axis] > 1)
-            text_print(out, " (by %lld)", (long long)order->steps[axis]);
+            text_print(out, " (by %lld%s)", (long long)order->steps[axis],
+                       axis == order->spread_axis ? ", spread" : "");
     }
 }
 

@@ -86,21 +86,7 @@ static int64_t block_length(const nest *loops) {
     return BLOCK_BYTES / max64(4, (int64_t)tz_dtype_size(loops->accumulators.at->dtype));
 }
 
-/* A large matrix that is used too seldom to pack comes from memory, which is fastest along its rows. So a few
- * rows are swept from end to end, and the totals wait in the stash. */
-static bool streams_matrix(const nest *loops, const tiling *tile, int packed) {
-    enum { SMALLEST_USED_ONCE = 1 << 17, SMALLEST_REUSED = 1 << 19, MOST_USES = 24 };
-    int axis = tile->vector_axis;
-    if (!is_contraction(loops) || packed != NO_TERM || !is_parallel(loops, axis) || loops->is_guest)
-        return false;
-    int64_t uses = nest_volume(loops, PARALLEL) / loops->sizes[axis];
-    return loops->sizes[axis] >= 4 * (int64_t)tile->lanes * tile->vectors && uses <= MOST_USES &&
-           nest_volume(loops, REDUCED) * loops->sizes[axis] >=
-               (uses <= tile->rows ? SMALLEST_USED_ONCE : SMALLEST_REUSED);
-}
-
 static void block_sum(schedule *order, const nest *loops) {
-    enum { STREAMED_ROWS = 8 };
     int vector_axis = order->tile.vector_axis;
     if (order->inner_axes.count == 0 || loops->keeps_order)
         return;
@@ -111,7 +97,7 @@ static void block_sum(schedule *order, const nest *loops) {
     if (2 * chain > 3 * block_length(loops))
         cut(order, loops, axis, divide_up(chain, block_length(loops)));
     if (order->streams_matrix)
-        cut(order, loops, axis, divide_up(chain, STREAMED_ROWS));
+        cut(order, loops, axis, divide_up(chain, STREAMS));
     /* Packing may transpose squares along it. */
     if (order->chunks[axis] > (int64_t)4 * MOST_LANES)
         order->chunks[axis] = round_up(order->chunks[axis], MOST_LANES * order->steps[axis]);
@@ -205,6 +191,9 @@ static void divide_tasks(schedule *order, const nest *loops, const machine *host
         wanted = min64(wanted, host->threads);
     if (order->is_blocked && is_contraction(loops))
         wanted = min64(wanted, 2 * (int64_t)host->threads);
+    for (int axis = 0; order->streams_matrix && axis < loops->axis_count; axis++)
+        if (is_batch_axis(loops, axis)) /* or a task would sweep several matrices in turns */
+            cut(order, loops, axis, loops->sizes[axis]);
     if (order->panels.is_in_tasks)
         divide_by_panels(order, loops, wanted);
     if (order->rows.is_in_tasks)
@@ -261,9 +250,12 @@ schedule *schedule_nest(arena *owner, const nest *loops, const tiling *tile, int
                                                        : 1;
     order_loops(order, loops);
     unroll(order, loops);
+    order->streams_matrix = streams_matrix(loops, tile, packed);
+    order->spread_axis = axis_to_spread(order, loops);
+    if (order->streams_matrix && order->spread_axis != ABSENT)
+        order->steps[order->spread_axis] = STREAMS;
     for (int axis = 0; axis < loops->axis_count; axis++)
         order->chunks[axis] = round_up(task_extent(loops, axis), order->steps[axis]);
-    order->streams_matrix = streams_matrix(loops, tile, packed);
     block_sum(order, loops);
     choose_copies(order, loops, packed, host);
     if (!loops->is_guest) {
@@ -273,12 +265,15 @@ schedule *schedule_nest(arena *owner, const nest *loops, const tiling *tile, int
     order->prefetches_stores = prefetches_stores(order, loops);
     order->tasks = task_count(order, loops);
     lay_out_stash(order, loops);
+    if (order->rolls_stores && order->spread_axis == tile->row_axis)
+        order->spread_axis = ABSENT; /* the stash takes rows to be neighbours */
     return order;
 }
 
 schedule *schedule_unrolled(arena *owner, const nest *loops) {
     schedule *order = NEW(owner, schedule, 1);
-    *order = (schedule){{1, ABSENT, 1, ABSENT, .rows = 1}, .chains = 1, .is_unrolled = true};
+    *order = (schedule){
+        {1, ABSENT, 1, ABSENT, .rows = 1}, .chains = 1, .spread_axis = ABSENT, .is_unrolled = true};
     order_loops(order, loops);
     return order;
 }

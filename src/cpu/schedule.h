@@ -11,6 +11,9 @@
 /* So many bytes of a factor stay in the nearest cache, beside all else that a tile reads. */
 enum { STAYS_IN_CACHE = 16 << 10 };
 
+/* See streaming.c. Sizes are in elements. A long row is a good stream by itself. */
+enum { STREAMS = 8, SMALLEST_STREAMED = 1 << 17, SHORTEST_LONG_ROW = 4096, MOST_USES_AT_ONCE = 2 };
+
 typedef struct machine {
     const kir_target *target;
     int threads;
@@ -49,6 +52,9 @@ typedef struct schedule {
     int64_t stash_steps[MOST_AXES]; /* of the totals in the workspace */
     int64_t stash_bytes;            /* for each accumulator */
     bool streams_matrix;
+    /* Along it a whole tile's points are not neighbours: of n tiles, tile i has i, i + n, i + 2n and so on.
+     * It may be ABSENT. */
+    int spread_axis;
     bool prefetches_stores;
     copying panels;
     copying rows;
@@ -74,6 +80,15 @@ bool is_cut_by(const nest *loops, const term *factor, int axis);
 bool streams_through_tile(const nest *loops, const tiling *tile, const touch *use);
 /* Sets `panels` and `rows`, for a schedule that has its loops but no tasks yet. */
 void choose_copies(schedule *order, const nest *loops, int packed, const machine *host);
+
+/* Whether both factors of a contraction vary along a parallel axis. */
+bool is_batch_axis(const nest *loops, int axis);
+/* Whether it multiplies a large matrix by so few vectors that one tile can serve them all. */
+bool reads_matrix_once(const nest *loops);
+/* Whether a few rows of the matrix are swept from end to end, while the totals wait in the stash. */
+bool streams_matrix(const nest *loops, const tiling *tile, int packed);
+/* For a schedule that has its loops and `streams_matrix`. */
+int axis_to_spread(const schedule *order, const nest *loops);
 
 /* Whether so much work repays waking the threads. */
 bool is_worth_sharing(const machine *host, double cycles);

@@ -188,9 +188,12 @@ static bool fits_registers(const model *cost, const tiling *tile, const kir_targ
     return tile->rows * tile->vectors == 1 || totals + shared + fmax(working, 1) <= target->vector_registers;
 }
 
-/* Rows that are a multiple of a page apart compete for one set of the nearest cache. */
+/* Rows from memory are a stream each. Those that are a multiple of a page apart compete for one set of the
+ * nearest cache. */
 static int most_rows(const nest *loops, int axis) {
     enum { PAGE = 4096, WAYS = 8 };
+    if (reads_matrix_once(loops))
+        return is_batch_axis(loops, axis) ? 1 : STREAMS;
     for (int i = 0; axis != ABSENT && i < loops->inner_terms.count; i++) {
         const term *load = term_at(loops->formula, loops->inner_terms.at[i]);
         int64_t pitch = load->kind == TERM_LOAD

@@ -67,6 +67,17 @@ static void long_and_skinny_products_are_exact(void **state) {
     }
 }
 
+/* Their rows are spread, with whole, round and ragged numbers of tiles, and their sums are cut into parts. */
+static void vectors_times_large_matrices_are_exact(void **state) {
+    (void)state;
+    static const product jobs[] = {{1, 768, 384, 0, 1}, {1, 1024, 512, 0, 2}, {2, 1031, 523, 0, 1},
+                                   {777, 1, 401, 0, 1}, {640, 2, 512, 0, 9},  {1, 20011, 7, 0, 1}};
+    for (size_t i = 0; i < sizeof jobs / sizeof *jobs; i++) {
+        for (product job = jobs[i]; job.layout < 4; job.layout++)
+            check_product(job, i % 3 == 2 ? TZ_F64 : TZ_F32);
+    }
+}
+
 static void products_are_exact_in_every_dtype(void **state) {
     (void)state;
     for (tz_dtype dtype = TZ_BOOL; dtype <= TZ_F64; dtype++) {
@@ -145,6 +156,7 @@ static void read_inexact_results(const char *isa, int threads, float *out_result
     tz_tensor *b = tz_random_normal(tz_random_key(2), TZ_F32, TZ_DIMS(2100, 200));
     tz_tensor *y = tz_add(tz_softmax(tz_matmul(a, b), 0),
                           tz_mul(tz_sum(b, TZ_DIMS(0), false), tz_mean(a, TZ_NO_DIMS, false)));
+    y = tz_add(y, tz_matmul(tz_gather(a, tz_integer(0), 0), b));
     assert_ok(tz_read(y, out_results, bytes, &error), &error);
     tz_scope_end();
     tz_context_release(context);
@@ -167,6 +179,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_ragged_edge_is_exact),
         cmocka_unit_test(long_and_skinny_products_are_exact),
+        cmocka_unit_test(vectors_times_large_matrices_are_exact),
         cmocka_unit_test(products_are_exact_in_every_dtype),
         cmocka_unit_test(long_reductions_are_exact),
         cmocka_unit_test(rows_of_a_large_table_are_gathered_and_summed),

@@ -49,6 +49,26 @@ static void a_product_updates_donated_inputs_from_its_registers(void **state) {
     assert_int_equal(occurrences(listing, "@scratch") + occurrences(listing, ": copy"), 0);
 }
 
+static void vector_and_large_matrix(const tz_set *in, tz_set *out, void *user) {
+    tz_tensor *matrix = tz_get(in, "matrix");
+    tz_put(out, "y", tz_matmul(tz_get(in, "x"), *(bool *)user ? tz_transpose(matrix, TZ_NO_DIMS) : matrix));
+}
+
+static void a_large_matrix_is_read_in_long_streams(void **state) {
+    (void)state;
+    tz_set *inputs = tz_set_new();
+    tz_put(inputs, "x", tz_placeholder(TZ_F32, TZ_DIMS(768)));
+    tz_put(inputs, "matrix", tz_placeholder(TZ_F32, TZ_DIMS(768, 768)));
+    for (int i = 0; i < 2; i++) {
+        bool is_transposed = i;
+        tz_function *function = tz_function_new("product", vector_and_large_matrix, &is_transposed, NULL);
+        const char *listing = listing_of(function, inputs, TZ_STAGE_PLAN);
+        assert_int_equal(occurrences(listing, "(by 8, spread)"), 1);
+        /* Parts of the sum must be whole rows in memory. */
+        assert_int_equal(occurrences(listing, "kernel reduce"), !is_transposed);
+    }
+}
+
 static void rotate_inputs(const tz_set *in, tz_set *out, void *user) {
     (void)user;
     tz_put(out, "a", tz_get(in, "b"));
@@ -157,6 +177,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(views_and_arithmetic_run_inside_a_reduction),
         cmocka_unit_test(a_product_updates_donated_inputs_from_its_registers),
+        cmocka_unit_test(a_large_matrix_is_read_in_long_streams),
         cmocka_unit_test(a_donor_that_is_still_needed_is_written_last),
         cmocka_unit_test(equal_kernels_are_generated_once),
         cmocka_unit_test(scratch_is_reused_and_bound_work_needs_none),
