@@ -74,7 +74,7 @@ static void step(const tz_set *in, tz_set *out, void *user) {
         x = block(&now, tz_get_group(self->weights, numbered("h", layer).chars), cache, x);
         tz_put_group(out, numbered("cache", layer).chars, cache);
     }
-    tz_tensor *last = tz_gather(x, tz_integer(-1), 0);
+    tz_tensor *last = tz_squeeze(tz_slice(x, TZ_DIMS(-1), TZ_DIMS(INT64_MAX), TZ_NO_DIMS), 0);
     tz_put(out, "logits", tz_matmul(table, normalize(&now, self->weights, "ln_f", last)));
 }
 
