@@ -60,6 +60,7 @@ bench: $(VENV)/installed
 	@$(VENV)/bin/pip install --quiet --disable-pip-version-check -r bench/requirements.txt
 	@TENZR=$(BUILD)/tenzr $(VENV)/bin/python -B bench/speed.py --chart $(BUILD)/speed.svg
 	@TENZR=$(BUILD)/tenzr $(VENV)/bin/python -B bench/speed.py --kernels
+	@GPT2=$(BUILD)/gpt2 $(VENV)/bin/python -B bench/gpt2.py
 	@TENZR=$(BUILD)/tenzr $(VENV)/bin/python -B bench/gradients.py
 
 C_FILES = $(shell find include src cli tests examples bench -name '*.[ch]')
