@@ -45,6 +45,14 @@ char *read_text(const char *path) {
     return memmove(text, text + skipped, (size_t)length + 1 - skipped);
 }
 
+char *cut_line(char **rest) {
+    char *line = *rest;
+    char *end = line + strcspn(line, "\r\n");
+    *rest = *end ? end + 1 + (end[0] == '\r' && end[1] == '\n') : NULL;
+    *end = '\0';
+    return line;
+}
+
 json_t *read_object(const char *path) {
     char *text = read_text(path);
     json_error_t problem;

@@ -14,4 +14,7 @@ char *path_in(const char *folder, const char *name);
 char *read_text(const char *path);
 json_t *read_object(const char *path);
 
+/* Ends the first line at its LF, CRLF or CR, and moves on to the next one, or to NULL. */
+char *cut_line(char **rest);
+
 #endif

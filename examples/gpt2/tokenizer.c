@@ -75,7 +75,7 @@ static void read_vocabulary(tokenizer *self, const char *folder, int vocabulary)
     json_object_foreach(self->numbers, name, number) {
         json_int_t token = json_is_integer(number) ? json_integer_value(number) : -1;
         if (token < 0 || token >= vocabulary || self->meanings[token].name)
-            fail("%s: \"%s\" needs a number of its own, below the model's vocab_size of %d", path, name,
+            fail("%s: \"%s\" needs an integer of its own, below the model's vocab_size of %d", path, name,
                  vocabulary);
         self->meanings[token].name = name;
     }
@@ -83,17 +83,18 @@ static void read_vocabulary(tokenizer *self, const char *folder, int vocabulary)
     free(path);
 }
 
-/* line = name " " name */
+/* line = [name " " name], or the header */
 static bool add_merge(tokenizer *self, char *line) {
-    char *space = strchr(line, ' ');
-    if (!space)
+    char *left = strtok_r(line, " \t", &line);
+    if (!left || strcmp(left, "#version:") == 0)
+        return true;
+    char *right = strtok_r(NULL, " \t", &line);
+    if (!right || strtok_r(NULL, " \t", &line))
         return false;
-    *space = '\0';
-    merge added = {token_named(self, line), token_named(self, space + 1), .rank = (int)self->merge_count};
-    memmove(space, space + 1, strlen(space + 1) + 1);
-    added.result = token_named(self, line);
-    if (added.left < 0 || added.right < 0 || added.result < 0 || added.result == added.left ||
-        added.result == added.right)
+    merge added = {token_named(self, left), token_named(self, right), .rank = (int)self->merge_count};
+    memmove(left + strlen(left), right, strlen(right) + 1);
+    added.result = token_named(self, left);
+    if (added.left < 0 || added.right < 0 || added.result < 0)
         return false;
     self->merges[self->merge_count++] = added;
     self->meanings[added.result] = (meaning){PAIR, .left = added.left, .right = added.right};
@@ -106,17 +107,24 @@ static int compare_pairs(const void *first, const void *second) {
     return a->left != b->left ? a->left - b->left : a->right - b->right;
 }
 
-static void read_merges(tokenizer *self, const char *folder) {
+/* Only a special token needs no merge, and none of those starts with the name of a space. */
+static void require_all_merges(const tokenizer *self, const char *path, int vocabulary) {
+    for (const meaning *it = self->meanings; it < self->meanings + vocabulary; it++)
+        if (it->kind == NAME && it->name && strncmp(it->name, "Ġ", strlen("Ġ")) == 0)
+            fail("%s: no line makes \"%s\", so it is cut short or belongs to another vocab.json", path,
+                 it->name);
+}
+
+static void read_merges(tokenizer *self, const char *folder, int vocabulary) {
     char *path = path_in(folder, "merges.txt");
     char *text = read_text(path);
     self->merges = allocate(strlen(text) / strlen("a b"), sizeof *self->merges);
     char *rest = text;
     for (int number = 1; rest; number++) {
-        char *line = strsep(&rest, "\n");
-        line[strcspn(line, "\r")] = '\0';
-        if (*line && strncmp(line, "#version", strlen("#version")) != 0 && !add_merge(self, line))
+        if (!add_merge(self, cut_line(&rest)))
             fail("%s:%d: expected two tokens of vocab.json that together make a third", path, number);
     }
+    require_all_merges(self, path, vocabulary);
     qsort(self->merges, self->merge_count, sizeof *self->merges, compare_pairs);
     free(text);
     free(path);
@@ -125,7 +133,7 @@ static void read_merges(tokenizer *self, const char *folder) {
 tokenizer *tokenizer_read(const char *folder, int vocabulary) {
     tokenizer *self = allocate(1, sizeof *self);
     read_vocabulary(self, folder, vocabulary);
-    read_merges(self, folder);
+    read_merges(self, folder, vocabulary);
     self->word =
         pcre2_compile((PCRE2_SPTR)WORD, PCRE2_ZERO_TERMINATED, PCRE2_UTF, &(int){0}, &(size_t){0}, NULL);
     if (!self->word)

@@ -113,9 +113,11 @@ sed -i "s/null/${tokens##* }/" "$model/config.json"
 gives "$unfinished" "$prompt"
 restore
 
-# The other published naming, and files saved on Windows.
+# The other published naming, and files as other editors save them.
 "${program}_tiny" "$model/model.safetensors" transformer
 sed -i 's/$/\r/; 1s/^/\xEF\xBB\xBF/' "$model/config.json" "$model/vocab.json" "$model/merges.txt"
+gives "$greedy" "$prompt"
+sed 's/$/ /' "$original/merges.txt" | tr '\n' '\r' >"$model/merges.txt"
 gives "$greedy" "$prompt"
 restore
 
@@ -149,6 +151,7 @@ refuses_edit config.json 's/null/[263]/' 'its eos_token_id must be'
 refuses_edit vocab.json 's/263/264/' "below the model's vocab_size of 264"
 refuses_edit vocab.json '/u0041/d' 'no token "A" for the byte 65'
 refuses_edit merges.txt 's/t h/t x/' 'merges.txt:4: expected two tokens'
+refuses_edit merges.txt '5,99d' 'no line makes "Ġthe", so it is cut short'
 refuses_edit model.safetensors 's/h.1.mlp.c_fc.bias/h.1.mlp.c_fc.lost/' 'h.1.mlp.c_fc.bias'
 
 iconv -f UTF-8 -t UTF-16 "$original/merges.txt" >"$model/merges.txt"
