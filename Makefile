@@ -13,7 +13,7 @@ DATASET = dataset-fashion-mnist
 configure = cmake -S . -B $(BUILD) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF $(OPTIONS) $(1) >/dev/null
 compile = cmake --build $(BUILD) --parallel $(JOBS) $(addprefix --target ,$(1))
 
-.PHONY: all demo test test-upstream test-jax bench lint clean
+.PHONY: all demo gpt2 test test-upstream test-jax bench bench-gpt2 lint clean
 
 all:
 	@tools/install-packages $(TOOLCHAIN)
@@ -25,6 +25,11 @@ demo:
 	@$(call configure,-DTENZR_EXAMPLES=ON)
 	@$(call compile,train_fashion)
 	@$(BUILD)/train_fashion $(if $(DATA),"$(DATA)")
+
+gpt2:
+	@tools/install-packages $(TOOLCHAIN) $(EXAMPLE_LIBRARIES)
+	@$(call configure,-DTENZR_EXAMPLES=ON)
+	@$(call compile,gpt2)
 
 test:
 	@tools/install-packages $(TOOLCHAIN) $(EXAMPLE_LIBRARIES) libcmocka-dev liblapack3 $(DATASET)
@@ -60,8 +65,12 @@ bench: $(VENV)/installed
 	@$(VENV)/bin/pip install --quiet --disable-pip-version-check -r bench/requirements.txt
 	@TENZR=$(BUILD)/tenzr $(VENV)/bin/python -B bench/speed.py --chart $(BUILD)/speed.svg
 	@TENZR=$(BUILD)/tenzr $(VENV)/bin/python -B bench/speed.py --kernels
-	@GPT2=$(BUILD)/gpt2 $(VENV)/bin/python -B bench/gpt2.py
 	@TENZR=$(BUILD)/tenzr $(VENV)/bin/python -B bench/gradients.py
+	@$(MAKE) bench-gpt2
+
+bench-gpt2: gpt2 $(VENV)/installed
+	@$(VENV)/bin/pip install --quiet --disable-pip-version-check -r bench/requirements.txt
+	@GPT2=$(BUILD)/gpt2 $(VENV)/bin/python -B bench/gpt2.py
 
 C_FILES = $(shell find include src cli tests examples bench -name '*.[ch]')
 
