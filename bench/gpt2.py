@@ -120,7 +120,7 @@ class Peer:
         return list(text[0, given.input_ids.shape[1] :].tolist())
 
     def stream(self, prompt: str, count: int) -> Iterator[int]:
-        """A bare loop over the model and its cache, which is faster than `generate`."""
+        """A bare loop over the model and its cache, so that the bookkeeping of `generate` is not timed."""
         unseen, cache = self.tokenizer(prompt, return_tensors="pt").input_ids, None
         with torch.inference_mode():
             for _ in range(count):
