@@ -132,24 +132,69 @@ static void is_small(const tz_set *in, tz_set *out, UNUSED void *user) {
     tz_put(out, "more", tz_less(tz_get(in, "x"), tz_scalar(20)));
 }
 
-static void square_in_every_way(const tz_set *in, tz_set *out, UNUSED void *user) {
-    tz_function *square = tz_function_new("square", keep_square, NULL, NULL);
+static void square_by_rule(const tz_set *in, tz_set *out, void *square) {
     tz_function *ruled = tz_custom_vjp(square, tz_function_new("back", square_back, NULL, NULL));
-    tz_set *state = tz_scan(ruled, in, NULL, &(tz_scan_options){sizeof(tz_scan_options), .length = 1});
-    state = tz_cond(tz_greater(tz_get(in, "x"), tz_scalar(0)), square, tz_checkpoint(square), state);
-    tz_put_group(out, NULL, tz_while(tz_function_new("is_small", is_small, NULL, NULL), square, state));
+    tz_put_group(out, NULL, tz_function_apply(ruled, in));
 }
 
-/* It is x^8 at 2, and x^4 at -3. */
-static tz_status transform_control_flow(void) {
-    tz_function *slopes =
-        tz_vmap(tz_grad(tz_function_new("powers", square_in_every_way, NULL, NULL), "x"), "x", NULL);
-    tz_set *out = tz_function_apply(slopes, SET("x", tz_constant(TZ_F32, TZ_DIMS(2), (float[]){2, -3})));
-    return expect_result(tz_get(out, "x"), "f32[2] 1024 -108");
+static void square_in_scan(const tz_set *in, tz_set *out, void *square) {
+    tz_put_group(out, NULL,
+                 tz_scan(square, in, NULL, &(tz_scan_options){sizeof(tz_scan_options), .length = 2}));
 }
 
+static void square_in_branch(const tz_set *in, tz_set *out, void *square) {
+    tz_put_group(out, NULL,
+                 tz_cond(tz_greater(tz_get(in, "x"), tz_scalar(0)), square, tz_checkpoint(square), in));
+}
+
+static void square_while_small(const tz_set *in, tz_set *out, void *square) {
+    tz_put_group(out, NULL, tz_while(tz_function_new("is_small", is_small, NULL, NULL), square, in));
+}
+
+static tz_function *power_by(tz_callback *squaring) {
+    return tz_function_new("power", squaring, tz_function_new("square", keep_square, NULL, NULL), NULL);
+}
+
+static tz_status expect_at_minus_three(tz_function *function, tz_dims shape, const char *expected) {
+    return expect_result(tz_get(tz_function_apply(function, SET("x", tz_full(TZ_F32, shape, -3))), "x"),
+                         expected);
+}
+
+static tz_status batch_and_differentiate_rule(void) {
+    return expect_at_minus_three(tz_vmap(tz_grad(power_by(square_by_rule), "x"), "x", NULL), TZ_DIMS(2),
+                                 "f32[2] -6 -6");
+}
+
+static tz_status batch_and_differentiate_branch(void) {
+    return expect_at_minus_three(tz_vmap(tz_grad(power_by(square_in_branch), "x"), "x", NULL), TZ_DIMS(2),
+                                 "f32[2] -6 -6");
+}
+
+static tz_status differentiate_scan(void) {
+    return expect_at_minus_three(tz_grad(power_by(square_in_scan), "x"), NONE, "f32[] -108");
+}
+
+static tz_status differentiate_while(void) {
+    return expect_at_minus_three(tz_grad(power_by(square_while_small), "x"), NONE, "f32[] -108");
+}
+
+static tz_status batch_scan(void) {
+    return expect_at_minus_three(tz_vmap(power_by(square_in_scan), "x", NULL), TZ_DIMS(2), "f32[2] 81 81");
+}
+
+static tz_status batch_while(void) {
+    return expect_at_minus_three(tz_vmap(power_by(square_while_small), "x", NULL), TZ_DIMS(2),
+                                 "f32[2] 81 81");
+}
+
+/* A scenario costs the square of its requests, so there are many small ones. */
 TEST(differentiating_and_batching_control_flow) {
-    fail_each_request(transform_control_flow);
+    fail_each_request(batch_and_differentiate_rule);
+    fail_each_request(batch_and_differentiate_branch);
+    fail_each_request(differentiate_scan);
+    fail_each_request(differentiate_while);
+    fail_each_request(batch_scan);
+    fail_each_request(batch_while);
 }
 
 static void spread(const tz_set *in, tz_set *out, void *step) {
