@@ -1,6 +1,8 @@
 /* The backward replay, and the transposes of elementwise ops and views. */
 #include "transform/transpose.h"
 
+enum { MOST_PADDED_SLICES = 16 };
+
 static tz_tensor *zeros(const tensor_type *type) {
     return tz_zeros(type->dtype, type->shape);
 }
@@ -41,7 +43,19 @@ static tz_tensor *transpose_broadcast(const transpose_site *site) {
     return reshape_to(permute(reduce_axes(TZ_OP_ADD, site->cotangent, summed), kept), site->type->shape);
 }
 
-static tz_tensor *transpose_slice(const transpose_site *site) {
+static tz_tensor *add_at(const transpose_site *site, tz_tensor *const *starts) {
+    tz_tensor *part = site->cotangent;
+    if (site->total)
+        part = tz_add(tz_dynamic_slice(site->total, starts, rank_of(part), part->type.shape), part);
+    return tz_dynamic_update_slice(site->total ? site->total : zeros(site->type), part, starts,
+                                   site->type->shape.count);
+}
+
+static tz_tensor *transpose_dynamic_slice(const transpose_site *site) {
+    return add_at(site, site->operands + 1);
+}
+
+static tz_tensor *unslice(const transpose_site *site) {
     const slice_attributes *slice = site->op->slice;
     tz_dims high = site->type->shape;
     tz_dims interior = slice->steps;
@@ -51,6 +65,20 @@ static tz_tensor *transpose_slice(const transpose_site *site) {
         interior.at[axis]--;
     }
     return tz_pad(site->cotangent, tz_scalar(0), slice->starts, high, interior);
+}
+
+/* A few padded slices fuse into one sum. But each costs the whole operand, and an unrolled loop has many. */
+static tz_tensor *transpose_slice(const transpose_site *site) {
+    const slice_attributes *slice = site->op->slice;
+    tz_dims ones = dims_filled(slice->steps.count, 1);
+    if (!site->total || !dims_equal(&slice->steps, &ones) ||
+        type_elements(&site->cotangent->type) > type_elements(site->type) / MOST_PADDED_SLICES)
+        return add_tangents(site->total, unslice(site));
+    tz_tensor *starts[TZ_MAX_RANK];
+    for (int axis = 0; axis < slice->starts.count; axis++)
+        starts[axis] = splat(&(tensor_type){position_dtype(type_elements(site->type)), {0}},
+                             (scalar){.integer = slice->starts.at[axis]});
+    return add_at(site, starts);
 }
 
 /* What of `padded` came from the operand, with zeros for what was cropped. */
@@ -71,15 +99,6 @@ static tz_tensor *transpose_pad(const transpose_site *site) {
     tz_tensor *is_padding = primitive(
         site->op, TENSORS(tz_zeros(TZ_BOOL, site->first_type->shape), tz_full(TZ_BOOL, TZ_NO_DIMS, 1)));
     return tz_sum(tz_select(is_padding, site->cotangent, tz_scalar(0)), TZ_NO_DIMS, false);
-}
-
-static tz_tensor *transpose_dynamic_slice(const transpose_site *site) {
-    tz_tensor *part = site->cotangent;
-    if (site->total)
-        part = tz_add(tz_dynamic_slice(site->total, site->operands + 1, site->count - 1, part->type.shape),
-                      part);
-    return tz_dynamic_update_slice(site->total ? site->total : zeros(site->type), part, site->operands + 1,
-                                   site->count - 1);
 }
 
 static tz_tensor *transpose_cumulative(const transpose_site *site) {
@@ -138,7 +157,7 @@ static tz_tensor *cotangent_of(const txpr *linear, const instruction *step, tz_t
 
 /* Adding into the total, and not into zeros, keeps a loop's trips from each costing the whole operand. */
 static bool adds_in_place(tz_op_kind kind) {
-    return kind == TZ_OP_DYNAMIC_SLICE || kind == TZ_OP_GATHER;
+    return kind == TZ_OP_SLICE || kind == TZ_OP_DYNAMIC_SLICE || kind == TZ_OP_GATHER;
 }
 
 static void transpose_step(arena *work, const txpr *linear, const instruction *step, tz_tensor *const *values,
@@ -184,6 +203,23 @@ static void transpose_pullback(arena *work, const txpr *linear, const instructio
     }
 }
 
+/* For each variable, the ops that add into its total in place, last first. */
+static int_array *find_part_readers(arena *work, const txpr *linear) {
+    int_array *readers = NEW(work, int_array, linear->variables.count);
+    for (int i = linear->instructions.count - 1; i >= 0; i--)
+        if (adds_in_place(linear->instructions.at[i].op.kind))
+            PUSH(work, readers[linear->instructions.at[i].operands[0]], i);
+    return readers;
+}
+
+/* These wait for the other terms of the total. Begun from zeros, they would have to be added as a whole. */
+static void add_parts(arena *work, const txpr *linear, int_array readers, tz_tensor *const *values,
+                      tz_tensor **totals) {
+    for (int i = 0; i < readers.count; i++)
+        if (cotangent_of(linear, &linear->instructions.at[readers.at[i]], totals))
+            transpose_step(work, linear, &linear->instructions.at[readers.at[i]], values, totals);
+}
+
 tz_tensor **transpose_program(arena *work, const txpr *linear, tz_tensor *const *known,
                               tz_tensor *const *cotangents) {
     tz_tensor **values = NEW(work, tz_tensor *, linear->variables.count);
@@ -192,14 +228,19 @@ tz_tensor **transpose_program(arena *work, const txpr *linear, tz_tensor *const 
         values[linear->inputs.at[i]] = known[i];
     for (int i = 0; i < linear->outputs.count; i++)
         totals[linear->outputs.at[i]] = add_tangents(totals[linear->outputs.at[i]], cotangents[i]);
+    const int_array *readers = find_part_readers(work, linear);
     for (int i = linear->instructions.count - 1; i >= 0; i--) {
         const instruction *step = &linear->instructions.at[i];
-        if (cotangent_of(linear, step, totals))
+        for (int value = step->result; value < step->result + step->result_count; value++)
+            add_parts(work, linear, readers[value], values, totals);
+        if (!adds_in_place(step->op.kind) && cotangent_of(linear, step, totals))
             (step->op.kind == TZ_OP_PULLBACK ? transpose_pullback : transpose_step)(work, linear, step,
                                                                                     values, totals);
     }
     tz_tensor **results = NEW(work, tz_tensor *, linear->inputs.count);
-    for (int i = 0; i < linear->inputs.count; i++)
+    for (int i = 0; i < linear->inputs.count; i++) {
+        add_parts(work, linear, readers[linear->inputs.at[i]], values, totals);
         results[i] = totals[linear->inputs.at[i]];
+    }
     return results;
 }

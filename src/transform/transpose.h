@@ -24,7 +24,7 @@ typedef struct transpose_site {
     const tensor_type *second_type; /* if there is a second operand */
 } transpose_site;
 
-/* Gives what the op adds to the total; or, for the two that read a part of their operand, the new total. */
+/* Gives what the op adds to the total; or, for one that reads a part of their operand, the new total. */
 typedef tz_tensor *transpose_rule(const transpose_site *site);
 
 transpose_rule transpose_dot, transpose_convolution, transpose_reduce_window, transpose_gather,

@@ -3,6 +3,7 @@
 #include "transform/callback.h"
 
 #include <math.h>
+#include <string.h>
 
 #define SCAN(...) (&(tz_scan_options){.size = sizeof(tz_scan_options), __VA_ARGS__})
 
@@ -219,4 +220,49 @@ TEST(a_checkpoint_outside_any_loop_is_not_merged_with_its_first_run) {
     size_t checkpointed =
         rows_of_scratch(CLOSURE(total_after, CLOSURE(in_a_row, tz_checkpoint(FUNCTION(mix)))));
     assert_in_range(checkpointed, 1, plain / 2);
+}
+
+/* How often the optimised program has an op that begins with this text. */
+static int count_ops(tz_function *function, const tz_set *inputs, const char *op) {
+    const char *text = NULL;
+    EXPECT_OK(tz_function_emit(function, inputs, TZ_STAGE_OPTIMIZED, &text, &reported));
+    int count = 0;
+    for (; (text = strstr(text, op)); text++)
+        count++;
+    return count;
+}
+
+CALLBACK(unrolled_squares) {
+    tz_tensor *sum = tz_scalar(0);
+    for (int i = 0; i < 32; i++)
+        sum = tz_add(sum, tz_square(tz_slice(IN("x"), TZ_DIMS(i / 2, 1), TZ_DIMS(i / 2 + 1, 3), NONE)));
+    OUT("y", tz_sum(sum, NONE, false));
+}
+
+TEST(an_unrolled_loop_pays_only_for_the_rows_that_it_reads) {
+    tz_function *gradient = tz_grad(FUNCTION(unrolled_squares), "x");
+    tz_tensor *x = tz_iota(TZ_F32, TZ_DIMS(17, 3), 0);
+    tz_tensor *slopes = APPLY(gradient, "x", "x", x);
+    EXPECT(tz_sum(slopes, TZ_DIMS(0), false), "f32[3] 0 480 480");
+    EXPECT(tz_sum(slopes, TZ_DIMS(1), false), "f32[17] 0 8 16 24 32 40 48 56 64 72 80 88 96 104 112 120 0");
+    assert_in_range(count_ops(gradient, SET("x", x), "f32[17,3] = add"), 0, 1);
+}
+
+CALLBACK(write_then_read_the_old) {
+    tz_tensor *i = IN("i");
+    OUT("x", tz_dynamic_update_slice(IN("x"), IN("last"), &i, 1));
+    OUT("last", tz_square(tz_dynamic_slice(IN("x"), &i, 1, TZ_DIMS(1))));
+}
+
+CALLBACK(shifted_squares) {
+    tz_set *state = SET("x", IN("x"), "last", tz_zeros(TZ_F32, TZ_DIMS(1)));
+    state = tz_for("i", tz_integer(0), tz_integer(5), FUNCTION(write_then_read_the_old), state);
+    OUT("y", tz_sum(tz_get(state, "x"), NONE, false));
+}
+
+TEST(a_trip_back_touches_only_the_rows_of_a_carry_that_it_uses) {
+    tz_function *gradient = tz_grad(FUNCTION(shifted_squares), "x");
+    tz_tensor *x = literal("f32[7] 1 2 3 4 5 6 7");
+    EXPECT(APPLY(gradient, "x", "x", x), "f32[7] 2 4 6 8 0 1 1");
+    assert_int_equal(count_ops(gradient, SET("x", x), "f32[7] = add"), 0);
 }
