@@ -29,6 +29,8 @@ int main(int count, char **words) {
     tz_context *context = NULL;
     if (tz_context_create(&given.context, &context, &reported) != TZ_OK)
         misuse("%s", reported.message);
+    if (tz_context_slow_path(context))
+        fprintf(stderr, "tenzr: warning: on the slow path, because %s\n", tz_context_slow_path(context));
     tz_scope_begin(context);
     int status = given.command(&given);
     tz_scope_end();

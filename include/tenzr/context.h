@@ -2,14 +2,8 @@
 #ifndef TENZR_CONTEXT_H
 #define TENZR_CONTEXT_H
 
+#include "host.h"
 #include "types.h"
-
-/* Must be safe to call from any thread. `allocate` may return NULL; `alignment` is a power of two. */
-typedef struct tz_allocator {
-    void *(*allocate)(void *user, size_t bytes, size_t alignment);
-    void (*deallocate)(void *user, void *memory);
-    void *user;
-} tz_allocator;
 
 /* Zero means the default in every field but `size`, as in all option structs. */
 typedef struct tz_context_options {
@@ -24,6 +18,12 @@ typedef struct tz_context_options {
     void *log_user;
     /* Name generated code for Linux's perf, in /tmp/perf-PID.map, which stays after the exit. */
     bool perf_map;
+    /* It is copied. With its parallel_for, Tenzr starts no thread. Where it has threads or an allocator,
+     * those count instead of the fields above. */
+    const tz_host *host;
+    bool flush_denormals; /* in generated code, which is quicker where they occur */
+    /* Never ask the system for executable memory, and so run on the slow path. */
+    bool no_executable_memory;
 } tz_context_options;
 
 /* `options` may be NULL. Fails on an unknown back end, or an ISA that this CPU lacks. */
@@ -37,6 +37,9 @@ TZ_API int64_t tz_context_compilations(tz_context *context);
 TZ_API int tz_context_threads(tz_context *context);
 /* The ISA of generated code, or "none" where everything runs on the reference evaluator. */
 TZ_API const char *tz_context_isa(tz_context *context);
+/* NULL, or why a context that should generate code is on the slow path: the reference evaluator, which gives
+ * right results but can take a thousand times as long. */
+TZ_API const char *tz_context_slow_path(tz_context *context);
 
 /* Opens a scope on this thread. It holds a reference to every tensor, set, function and text that a call
  * returns, until tz_scope_end. What is built in it is allocated from `context` and runs there; NULL means
@@ -45,5 +48,8 @@ TZ_API const char *tz_context_isa(tz_context *context);
 TZ_API void tz_scope_begin(tz_context *context);
 /* Closes this thread's innermost scope. Does nothing if there is none, or if the library opened it. */
 TZ_API void tz_scope_end(void);
+/* Until the innermost scope ends, what this thread runs watches `flag` as it would a host's `cancel`, and
+ * instead of that. A cancelled call changes nothing, so a call that watches a flag does not work in place. */
+TZ_API void tz_scope_cancel_on(const volatile int *flag);
 
 #endif

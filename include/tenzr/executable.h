@@ -2,6 +2,7 @@
 #ifndef TENZR_EXECUTABLE_H
 #define TENZR_EXECUTABLE_H
 
+#include "host.h"
 #include "types.h"
 
 typedef struct tz_executable tz_executable;
@@ -37,5 +38,11 @@ TZ_API size_t tz_executable_scratch_bytes(const tz_executable *executable);
  * Captured variables are read now, and must not be written until this returns. */
 TZ_API tz_status tz_executable_run(const tz_executable *executable, const void *const *inputs,
                                    void *const *outputs, void *scratch, tz_error *error);
+/* The same on this host instead of the context's, with no more threads than the context has. NULL runs on the
+ * calling thread alone. If the host has an allocator, `scratch` may be NULL. A run that fails or is cancelled
+ * leaves anything in its outputs. */
+TZ_API tz_status tz_executable_run_on(const tz_executable *executable, const void *const *inputs,
+                                      void *const *outputs, void *scratch, const tz_host *host,
+                                      tz_error *error);
 
 #endif

@@ -2,6 +2,8 @@
 #ifndef TENZR_TYPES_H
 #define TENZR_TYPES_H
 
+#include "status.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -16,20 +18,6 @@ typedef struct tz_context tz_context;
 typedef struct tz_tensor tz_tensor;
 typedef struct tz_set tz_set;
 typedef struct tz_function tz_function;
-
-typedef enum tz_status {
-    TZ_OK = 0,
-    TZ_INVALID_ARGUMENT, /* NULL, a bad axis, shapes or dtypes that do not fit together */
-    TZ_INVALID_STATE,    /* no open scope, a donated handle, reading a traced tensor */
-    TZ_NOT_FOUND,
-    TZ_ALREADY_EXISTS,
-    TZ_UNSUPPORTED,
-    TZ_LIMIT_EXCEEDED,
-    TZ_OUT_OF_MEMORY,
-    TZ_INTERNAL, /* a fault in Tenzr: please report it */
-    TZ_IO_ERROR,
-    TZ_CHECK_FAILED, /* a check in a loaded program */
-} tz_status;
 
 /* Owned by the caller and written only on failure. Every `error` parameter may be NULL. */
 typedef struct tz_error {

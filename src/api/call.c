@@ -47,10 +47,11 @@ static void run_now(arena *work, const call *job) {
     buffer **data = evaluate(work, context, name, operands, body->inputs.count);
     align_inputs(work, context_backend(context), body, data, body->inputs.count);
 
+    bool can_fail = compiled->can_fail || watched_flag(context);
     buffer **storage = NEW(work, buffer *, body->outputs.count);
     tz_tensor **results = NEW(work, tz_tensor *, body->outputs.count);
     for (int i = 0; i < body->outputs.count; i++) {
-        int donor = traced->donors && !compiled->can_fail ? traced->donors[i] : ABSENT;
+        int donor = traced->donors && !can_fail ? traced->donors[i] : ABSENT;
         bool is_reused = donor != ABSENT && can_overwrite(operands[donor], data[donor]);
         storage[i] = is_reused ? data[donor] : buffer_new(work, context, type_bytes(output_type(body, i)));
         results[i] = node_with_data(output_type(body, i), storage[i]);

@@ -1,13 +1,35 @@
 /* Making a context, which is where a back end is chosen. */
 #include "api/program.h"
 #include "cpu/cpu.h"
+#include "kir/target.h"
 #include "reference/reference.h"
 
 #include <string.h>
 
-const backend *context_backend(const tz_context *context) {
-    const backend *chosen = context->backend ? context->backend : cpu_backend(NULL);
-    return chosen ? chosen : &reference_backend;
+static const char NO_EMITTER[] = "Tenzr generates no code for this CPU";
+static const char FORBIDDEN[] = "the context forbids asking for executable memory";
+static const char DENIED[] = "the system denies executable memory";
+
+void context_deny_code(tz_context *context) {
+    atomic_store(&context->slow_path, DENIED);
+}
+
+/* A sandbox may close later, so loading a program can find this out too. */
+static const char *slow_path_of(tz_context *context) {
+    if (context->backend != &reference_backend && !atomic_load(&context->is_probed)) {
+        if (!cpu_backend(NULL))
+            atomic_store(&context->slow_path, NO_EMITTER);
+        else if (kir_is_code_denied())
+            context_deny_code(context);
+        atomic_store(&context->is_probed, true);
+    }
+    return atomic_load(&context->slow_path);
+}
+
+const backend *context_backend(tz_context *context) {
+    return slow_path_of(context) ? &reference_backend
+           : context->backend    ? context->backend
+                                 : cpu_backend(NULL);
 }
 
 static tz_status choose_backend(const tz_context_options *options, const backend **out_backend,
@@ -28,6 +50,27 @@ static tz_status choose_backend(const tz_context_options *options, const backend
     return TZ_OK;
 }
 
+tz_status host_read(const char *op, const tz_host *given, tz_host *out_host, tz_error *error) {
+    if (!options_read(out_host, sizeof *out_host, given))
+        return error_set(error, TZ_INVALID_ARGUMENT,
+                         "%s: the size of its host is not set, or that uses a field that this version lacks",
+                         op);
+    if (out_host->threads < 0 || (out_host->parallel_for && out_host->threads == 0))
+        return error_set(error, TZ_INVALID_ARGUMENT,
+                         "%s: its host has %d threads, but should have at least one", op, out_host->threads);
+    return TZ_OK;
+}
+
+static tz_status adopt_host(tz_context_options *options, tz_host *out_host, tz_error *error) {
+    tz_status status = host_read("context", options->host, out_host, error);
+    options->host = out_host;
+    if (out_host->threads)
+        options->threads = out_host->threads;
+    if (out_host->allocator.allocate || out_host->allocator.deallocate)
+        options->allocator = out_host->allocator;
+    return status;
+}
+
 tz_status tz_context_create(const tz_context_options *options, tz_context **out_context, tz_error *error) {
     tz_context_options read;
     if (!out_context)
@@ -37,6 +80,9 @@ tz_status tz_context_create(const tz_context_options *options, tz_context **out_
         return error_set(
             error, TZ_INVALID_ARGUMENT,
             "context: the size of its options is not set, or they use a field that this version lacks");
+    tz_host host;
+    if (adopt_host(&read, &host, error) != TZ_OK)
+        return TZ_INVALID_ARGUMENT;
     if (read.threads < 0 || read.threads > MOST_THREADS)
         return error_set(error, TZ_INVALID_ARGUMENT, "context: %d threads are not from 0 to %d", read.threads,
                          MOST_THREADS);
@@ -47,9 +93,19 @@ tz_status tz_context_create(const tz_context_options *options, tz_context **out_
     if (status != TZ_OK)
         return status;
     *out_context = context_new(&read, chosen);
-    return *out_context ? TZ_OK : error_out_of_memory(error);
+    if (!*out_context)
+        return error_out_of_memory(error);
+    if (read.no_executable_memory && chosen != &reference_backend) {
+        atomic_store(&(*out_context)->slow_path, FORBIDDEN);
+        atomic_store(&(*out_context)->is_probed, true);
+    }
+    return TZ_OK;
 }
 
 const char *tz_context_isa(tz_context *context) {
     return context_backend(context_or_default(context))->isa;
+}
+
+const char *tz_context_slow_path(tz_context *context) {
+    return slow_path_of(context_or_default(context));
 }

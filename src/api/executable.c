@@ -78,10 +78,11 @@ static void prepare(arena *work, tz_executable *made) {
         inputs[i] = made->sources.at[i].bound ? made->sources.at[i].bound->data : NULL;
     made->prepared = buffer_new(&made->memory, context, compiled->prepared_bytes)->data;
     tz_error error;
-    execution call = {context,        inputs,
-                      NULL,           buffer_new(work, context, compiled->preparing_bytes)->data,
-                      made->prepared, &error};
-    if (compiled->prepare(compiled, &call) != TZ_OK)
+    execution call = {
+        inputs,         NULL,           buffer_new(work, context, compiled->preparing_bytes)->data,
+        made->prepared, &context->host, watched_flag(context),
+        .error = &error};
+    if (program_enter(compiled, true, &call) != TZ_OK)
         fail_with(&error);
 }
 
@@ -160,28 +161,54 @@ static tz_status check_pointers(const char *role, const tz_port *ports, const vo
     return TZ_OK;
 }
 
-tz_status tz_executable_run(const tz_executable *executable, const void *const *inputs, void *const *outputs,
-                            void *scratch, tz_error *error) {
-    if (!executable)
-        return error_set(error, TZ_INVALID_ARGUMENT, "run: the executable is NULL");
-    if (!scratch || (uintptr_t)scratch % TZ_SCRATCH_ALIGNMENT != 0)
-        return error_set(error, TZ_INVALID_ARGUMENT, "run: the scratch is NULL, or not aligned to %d bytes",
-                         TZ_SCRATCH_ALIGNMENT);
+static tz_status run_with_scratch(const tz_executable *executable, const void *const *inputs,
+                                  execution *call) {
     tz_status status =
-        check_pointers("input", executable->inputs.at, inputs, executable->inputs.count, error);
+        check_pointers("input", executable->inputs.at, inputs, executable->inputs.count, call->error);
     if (status == TZ_OK)
-        status = check_pointers("output", executable->outputs.at, (const void *const *)outputs,
-                                executable->outputs.count, error);
+        status = check_pointers("output", executable->outputs.at, (const void *const *)call->outputs,
+                                executable->outputs.count, call->error);
     if (status != TZ_OK)
         return status;
-    const void **operands = scratch;
+    if (!call->scratch || (uintptr_t)call->scratch % TZ_SCRATCH_ALIGNMENT != 0)
+        return error_set(call->error, TZ_INVALID_ARGUMENT,
+                         "run: the scratch is NULL, or not aligned to %d bytes", TZ_SCRATCH_ALIGNMENT);
+    const void **operands = (const void **)call->scratch;
     for (int i = 0; i < executable->sources.count; i++) {
         const source *from = &executable->sources.at[i];
         operands[i] = from->port != ABSENT ? inputs[from->port]
                                            : (from->bound ? from->bound : from->live_variable->data)->data;
     }
-    execution call = {
-        executable->header.context, operands, outputs, (char *)scratch + executable->pointer_bytes,
-        executable->prepared,       error};
-    return executable->compiled->run(executable->compiled, &call);
+    call->inputs = operands;
+    call->scratch += executable->pointer_bytes;
+    call->prepared = executable->prepared;
+    return program_enter(executable->compiled, false, call);
+}
+
+tz_status tz_executable_run(const tz_executable *executable, const void *const *inputs, void *const *outputs,
+                            void *scratch, tz_error *error) {
+    if (!executable)
+        return error_set(error, TZ_INVALID_ARGUMENT, "run: the executable is NULL");
+    const tz_context *context = executable->header.context;
+    return run_with_scratch(
+        executable, inputs,
+        &(execution){.outputs = outputs, scratch, .host = &context->host, watched_flag(context), error});
+}
+
+tz_status tz_executable_run_on(const tz_executable *executable, const void *const *inputs,
+                               void *const *outputs, void *scratch, const tz_host *host, tz_error *error) {
+    tz_host read;
+    if (!executable)
+        return error_set(error, TZ_INVALID_ARGUMENT, "run: the executable is NULL");
+    if (host_read("run", host, &read, error) != TZ_OK)
+        return TZ_INVALID_ARGUMENT;
+    bool allocates = !scratch && read.allocator.allocate && read.allocator.deallocate;
+    size_t bytes = tz_executable_scratch_bytes(executable);
+    if (allocates && !(scratch = memory_aligned(&read.allocator, bytes)))
+        return error_set(error, TZ_OUT_OF_MEMORY, "run: out of memory for %zu bytes of scratch", bytes);
+    tz_status status = run_with_scratch(
+        executable, inputs, &(execution){.outputs = outputs, scratch, .host = &read, .error = error});
+    if (allocates)
+        memory_free(&read.allocator, scratch);
+    return status;
 }

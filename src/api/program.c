@@ -1,6 +1,7 @@
 #include "api/program.h"
 
 #include "base/clock.h"
+#include "graph/scope.h"
 #include "passes/passes.h"
 
 static void finalize(void *self) {
@@ -18,7 +19,24 @@ static void report(arena *work, tz_context *context, const txpr *source, double 
     for (int i = 0; i < source->inputs.count; i++)
         text_print(&line, "%s %s", i ? "," : "", TYPE_TEXT(input_type(source, i)));
     text_print(&line, "%s", source->inputs.count ? "" : " no inputs");
+    if (tz_context_slow_path(context))
+        text_print(&line, "; on the slow path, because %s", tz_context_slow_path(context));
     context->log(context->log_user, text_string(&line));
+}
+
+static void compile_for_context(arena *work, const compile_request *request, program *out_program) {
+    tz_context *context = request->context;
+    const backend *chosen = context_backend(context);
+    const char *reason = tz_context_slow_path(context);
+    if (reason && context->no_fallback)
+        fail(TZ_UNSUPPORTED, "%s, and the context allows no fallback", reason);
+    chosen->compile(chosen, work, request, out_program);
+    if (out_program->run)
+        return;
+    arena_destroy(&out_program->memory);
+    out_program->prepared_bytes = out_program->preparing_bytes = 0;
+    context_deny_code(context);
+    compile_for_context(work, request, out_program);
 }
 
 program *program_compile(arena *holder, tz_context *context, compile_request request) {
@@ -30,8 +48,7 @@ program *program_compile(arena *holder, tz_context *context, compile_request req
     request.source = optimize(work, request.source);
     request.context = context;
     compiled->can_fail = request.source->has_effects || txpr_contains(request.source, TZ_OP_CUSTOM);
-    const backend *chosen = context_backend(context);
-    chosen->compile(chosen, work, &request, compiled);
+    compile_for_context(work, &request, compiled);
     if (!request.plan_text && !request.kernel_text)
         report(work, context, request.source, seconds_now() - start);
     arena_release_early(holder, work);
@@ -51,6 +68,15 @@ program *program_cached(arena *holder, tz_context *context, txpr *source, const 
     return compiled;
 }
 
+const volatile int *watched_flag(const tz_context *context) {
+    return scope_cancel_flag() ? scope_cancel_flag() : context->host.cancel;
+}
+
+tz_status program_enter(const program *compiled, bool prepares, execution *call) {
+    tz_status status = (prepares ? compiled->prepare : compiled->run)(compiled, call);
+    return status == TZ_CANCELLED ? error_set(call->error, status, "the run was cancelled") : status;
+}
+
 void program_run(arena *work, tz_context *context, const program *compiled, buffer *const *inputs,
                  int input_count, buffer *const *outputs, int output_count) {
     void **pointers = NEW(work, void *, input_count + output_count);
@@ -58,9 +84,9 @@ void program_run(arena *work, tz_context *context, const program *compiled, buff
         pointers[i] = (i < input_count ? inputs[i] : outputs[i - input_count])->data;
     buffer *scratch = buffer_new(work, context, compiled->scratch_bytes);
     tz_error error;
-    execution call = {context, (const void *const *)pointers, pointers + input_count, scratch->data, NULL,
-                      &error};
-    if (compiled->run(compiled, &call) != TZ_OK)
+    execution call = {(const void *const *)pointers, pointers + input_count, scratch->data,
+                      .host = &context->host,        watched_flag(context),  &error};
+    if (program_enter(compiled, false, &call) != TZ_OK)
         fail_with(&error);
     arena_release_early(work, scratch);
 }

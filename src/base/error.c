@@ -1,6 +1,7 @@
 #include "base/error.h"
 
 #include "base/arena.h"
+#include "ral/float_mode.h"
 
 #include <setjmp.h>
 #include <stdio.h>
@@ -65,7 +66,9 @@ tz_status attempt(const tz_allocator *allocator, void (*body)(arena *work, void 
     landing site;
     site.work = arena_make(allocator);
     innermost = &site;
+    uint64_t mode = enter_float_mode(false);
     bool completed = completes(&site, body, data);
+    change_float_mode(mode);
     innermost = outer;
     if (!completed)
         return land(&site, error);

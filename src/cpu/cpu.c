@@ -2,7 +2,7 @@
 #include "cpu/cpu.h"
 
 #include "cpu/expand.h"
-#include "cpu/run.h"
+#include "cpu/link.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -24,7 +24,6 @@ static void plan_groups(plan *whole) {
     whole->fused = fuse(whole->work, whole->source, whole->donors, whole->bound);
     whole->index_dtype = index_dtype_for(whole->source);
     whole->storage_numbers = NEW(whole->work, int, whole->source->variables.count);
-    whole->linked = NEW(whole->lasting, actions, 1);
     for (int i = 0; i < whole->fused->groups.count; i++)
         plan_group(whole, &whole->fused->groups.at[i]);
 }
@@ -45,14 +44,14 @@ static void compile(const backend *self, arena *work, const compile_request *req
         .source = txpr_hold(&out_program->memory, expand(work, request->source)),
         .donors = request->donors,
         .bound = request->bound,
-        .machine = {self->target, request->context->threads.count, cache_bytes},
+        .machine = {self->target, request->context->host.threads, cache_bytes},
     };
     plan_groups(&whole);
     plan_bands(&whole);
     plan_memory(&whole);
     if (request->plan_text)
         plan_print(request->plan_text, &whole);
-    plan_link(&whole, out_program);
+    plan_load(&whole, out_program);
 }
 
 /* Asking the CPU is slow under a hypervisor, so it is done once. */

@@ -23,7 +23,7 @@ kir_value lanes_apply(kir_function *code, const operation *op, tz_dtype dtype, t
 void lanes_region(kir_function *code, const txpr *region, kir_value *values);
 
 /* The routine for an op that is not written out in Kir, on the lanes of this dtype. */
-int routine_for(tz_op_kind kind, tz_dtype dtype);
-extern kir_routine *const routines[];
+kir_callee routine_for(tz_op_kind kind, tz_dtype dtype);
+extern lane_code *const lane_routines[];
 
 #endif

@@ -147,6 +147,7 @@ static void emit_loop(weaver *state, site *at) {
     hand_back(at);
     emit_region(state, &at->regions[1]);
     kir_value again = ask_condition(state, at);
+    again = kir_select(state->code, kir_cancelled(state->code), kir_word(state->code, 0), again);
     kir_repeat_end(state->code, again, gather(state, at));
     hand_back(at);
     end_if(state, at);

@@ -57,7 +57,11 @@ void plan_copy(plan *whole, int from, int to) {
     PUSH(whole->work, whole->steps, copy);
 }
 
-static void prepare_fallback(plan *whole, plan_step *call) {
+static void run_reference(ROUTINE_PARAMETERS) {
+    context->status = reference_run(details, data, workspace, context);
+}
+
+static const routine *prepare_fallback(plan *whole, plan_step *call) {
     const instruction *origin = call->origin;
     if (whole->request->context->no_fallback && origin->op.kind != TZ_OP_CUSTOM &&
         !op_is(origin->op.kind, EFFECT))
@@ -66,9 +70,9 @@ static void prepare_fallback(plan *whole, plan_step *call) {
              origin->operand_count ? TYPE_TEXT(operand_type(whole->source, origin, 0)) : "");
     const reference_step *prepared = reference_prepare(whole->lasting, whole->source, origin);
     call->kind = STEP_REFERENCE;
-    call->details = prepared;
-    call->tasks = 1;
-    call->workspace_bytes = reference_scratch_bytes(prepared);
+    routine fallback = {operation_name(&origin->op), run_reference, prepared, 1,
+                        .workspace_bytes = reference_scratch_bytes(prepared)};
+    return arena_copy(whole->lasting, &fallback, sizeof fallback);
 }
 
 static const routine *find_routine(plan *whole, plan_step *call) {
@@ -86,14 +90,10 @@ static const routine *find_routine(plan *whole, plan_step *call) {
 void plan_call(plan *whole, const instruction *origin) {
     plan_step call = {.kind = STEP_ROUTINE, .origin = origin};
     const routine *library = find_routine(whole, &call);
-    if (library) {
-        call.details = library;
-        call.tasks = library->tasks;
-        call.is_shared = call.tasks > 1 && is_worth_sharing(&whole->machine, (double)library->cycles);
-        call.workspace_bytes = library->workspace_bytes;
-    } else {
-        prepare_fallback(whole, &call);
-    }
+    call.routine = library ? library : prepare_fallback(whole, &call);
+    call.tasks = call.routine->tasks;
+    call.is_shared = call.tasks > 1 && is_worth_sharing(&whole->machine, (double)call.routine->cycles);
+    call.workspace_bytes = call.routine->workspace_bytes;
     for (int i = 0; i < origin->operand_count; i++)
         PUSH(whole->work, call.slots, (slot){plan_storage(whole, origin->operands[i]), .is_read = true});
     for (int i = 0; i < origin->result_count; i++)

@@ -59,7 +59,7 @@ struct plan_step {
     step_array stages; /* the kernels that each task of a band runs, or the one packing that a kernel's may
                           start with */
     ARRAY(struct plan *) regions;
-    const void *details; /* a routine or a reference step, in the program's memory */
+    const struct routine *routine; /* of a routine or a reference step, in the program's memory */
     int64_t tasks;
     bool is_shared;          /* among threads */
     int64_t workspace_bytes; /* for each thread */
@@ -67,6 +67,11 @@ struct plan_step {
     bool is_packing;    /* it copies a factor for its origin */
     bool is_prepared;   /* it runs once, when inputs are bound */
     int64_t scalar_ops; /* above 0 for a loop or a branch that is one function of scalars */
+
+    /* Linking sets these. The two numbers are those of actions, or ABSENT. */
+    const char *name;
+    int action;
+    int timer; /* that starts it; the next stops it */
 };
 
 static inline bool has_nests(const plan_step *next) {
@@ -98,7 +103,7 @@ typedef struct plan {
     int64_t preparing_bytes; /* the scratch of the steps that run once */
     int64_t scratch_offset;  /* these two are in the workspace of a region's step */
     int64_t prepared_offset;
-    struct actions *linked; /* in the program's memory; empty until the plan is linked */
+    kernel_code **entry; /* for a region that a routine calls, where that keeps it */
 } plan;
 
 static inline storage *storage_in(const plan *whole, const slot *use) {
@@ -140,6 +145,5 @@ void plan_group(plan *whole, const group *members);
 void plan_bands(plan *whole);
 void plan_memory(plan *whole);
 void plan_print(text *out, const plan *whole);
-void plan_link(const plan *whole, program *out_program);
 
 #endif

@@ -5,8 +5,6 @@
 #include "cpu/plan.h"
 #include "runtime/routine.h"
 
-#include <string.h>
-
 /* Two variables of a comparator, one for each element, that it compares. */
 typedef struct sort_key {
     int first;
@@ -29,34 +27,5 @@ txpr *comparator_of_operands(arena *holder, const txpr *source, const int_array 
 /* Any comparator but such a one becomes a region of `call`. NULL if the rows are too long. */
 const routine *sort_prepare(plan *whole, plan_step *call);
 const routine *top_k_prepare(plan *whole, plan_step *call);
-
-/* Reads elements as unsigned numbers that are in the same total order, or in the opposite. */
-typedef struct ranking {
-    int64_t bytes;
-    uint64_t sign;
-    uint64_t flip;
-    uint64_t negative_flip;
-} ranking;
-
-ranking ranking_of(tz_dtype dtype, bool descends);
-
-static inline uint64_t rank_at(const ranking *how, const char *elements, int64_t index) {
-    uint64_t bits = 0;
-    /* With a constant size, each copy is one instruction. */
-    if (how->bytes == 4)
-        memcpy(&bits, elements + 4 * index, 4);
-    else if (how->bytes == 8)
-        memcpy(&bits, elements + 8 * index, 8);
-    else
-        for (int64_t i = 0; i < how->bytes; i++)
-            bits |= (uint64_t)(uint8_t)elements[how->bytes * index + i] << 8 * i;
-    return bits ^ how->flip ^ (bits & how->sign ? how->negative_flip : 0);
-}
-
-/* Enough rows for a task to be worth its call. */
-static inline int64_t rows_for_task(int64_t length) {
-    enum { ELEMENTS_FOR_TASK = 2048 };
-    return divide_up(ELEMENTS_FOR_TASK, length);
-}
 
 #endif

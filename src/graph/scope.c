@@ -21,6 +21,7 @@ typedef struct scope {
     uint64_t primal_trace;
     int trace_depth;
     effects *effects;
+    const volatile int *cancel;
     bool is_users;
     void **objects;
     size_t count;
@@ -58,6 +59,15 @@ uint64_t scope_primal_trace(void) {
     return innermost ? innermost->primal_trace : 0;
 }
 
+const volatile int *scope_cancel_flag(void) {
+    return innermost ? innermost->cancel : NULL;
+}
+
+void tz_scope_cancel_on(const volatile int *flag) {
+    if (innermost && !unopened)
+        innermost->cancel = flag;
+}
+
 uint64_t next_id(void) {
     static _Atomic uint64_t last;
     return atomic_fetch_add_explicit(&last, 1, memory_order_relaxed) + 1;
@@ -75,6 +85,7 @@ static void push(scope *opened, tz_context *context) {
     opened->primal_trace = scope_primal_trace();
     opened->trace_depth = innermost ? innermost->trace_depth : 0;
     opened->effects = innermost ? innermost->effects : NULL;
+    opened->cancel = scope_cancel_flag();
     innermost = opened;
 }
 

@@ -16,6 +16,8 @@ tz_context *scope_context(tz_context *otherwise);
 uint64_t scope_trace(void);
 /* Whether a trace is still open on this thread. */
 bool scope_is_in_trace(uint64_t trace);
+/* What tz_scope_cancel_on set, or NULL. */
+const volatile int *scope_cancel_flag(void);
 uint64_t next_id(void);
 
 /* An attempt with the allocator of the innermost scope. It fails at once if there is no usable scope. */

@@ -350,6 +350,12 @@ static void store_in_pieces(kir_function *function, kir_access access, kir_value
     }
 }
 
+void kir_store_word(kir_function *function, kir_access access, kir_value word) {
+    ENSURE(dtype_is(access.dtype, INTEGERS) && kir_type_of(function, word) == KIR_WORD && !access.mask);
+    add_store(function, address(function, KIR_STORE, one_lane(function, normalize(function, access), 0)),
+              word);
+}
+
 void kir_store(kir_function *function, kir_access access, kir_value value) {
     access = normalize(function, access);
     ENSURE(kir_type_of(function, value) == kir_lane_type(access.dtype) && !access.read_only);

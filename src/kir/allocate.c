@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-kir_step *kir_add_step(kir_allocator *state, kir_action action, kir_value value, int result, int source) {
+kir_step *kir_add_step(kir_allocator *state, kir_action kind, kir_value value, int result, int source) {
     int position = PUSH(state->work, state->out.steps,
-                        (kir_step){.value = value, .action = action, .result = (int8_t)result});
+                        (kir_step){.value = value, .action = kind, .result = (int8_t)result});
     kir_step *step = &state->out.steps.at[position];
     memset(step->operand, KIR_NO_REGISTER, sizeof step->operand);
     step->operand[0] = (int8_t)source;

@@ -59,7 +59,7 @@ void kir_assign_slots(kir_allocator *state);
 
 /* allocate.c */
 
-kir_step *kir_add_step(kir_allocator *state, kir_action action, kir_value value, int result, int source);
+kir_step *kir_add_step(kir_allocator *state, kir_action kind, kir_value value, int result, int source);
 void kir_occupy(kir_allocator *state, int reg, kir_value value);
 /* Empties the register. Its value, if it is needed after `position`, is from now on at home. */
 void kir_vacate(kir_allocator *state, int reg, kir_value position);

@@ -12,7 +12,7 @@ enum {
 };
 
 static const struct {
-    uint8_t types;
+    uint16_t types;
     bool commutes;
 } operators[KIR_OPERATOR_COUNT] = {
     [KIR_NEG] = {WHOLE | FLOATS, false},

@@ -22,7 +22,7 @@ static void mark_needed(marker *marks) {
     const kir_function *function = marks->function;
     for (kir_value value = function->regions.at[0].first; value; value = kir_at(function, value)->next) {
         int opcode = kir_at(function, value)->opcode;
-        if (opcode == KIR_STORE || opcode == KIR_SCATTER || opcode == KIR_PREFETCH)
+        if (opcode == KIR_STORE || opcode == KIR_SCATTER || opcode == KIR_PREFETCH || opcode == KIR_REQUEST)
             need(marks, value);
     }
     while (marks->pending_count > 0) {

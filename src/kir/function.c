@@ -5,7 +5,7 @@
 
 enum { FIRST_CAPACITY = 128 };
 /* The arguments are the first values. */
-enum { CONTEXT = 1, TASK, WORKSPACE };
+enum { CONTEXT = 1, BUFFERS, TASK, WORKSPACE };
 
 kir_function *kir_begin(arena *owner, const kir_target *target, int lanes) {
     ENSURE(kir_is_power_of_two(lanes) && lanes <= KIR_MAX_LANES && 4 * lanes <= target->vector_bytes);
@@ -23,8 +23,14 @@ kir_function *kir_begin(arena *owner, const kir_target *target, int lanes) {
     function->code.at[KIR_NONE].opcode = KIR_OPCODE_COUNT;
     PUSH(owner, function->regions, (kir_region){.open = true});
     for (int i = 0; i < WORKSPACE; i++)
-        kir_append(function, (kir_instruction){.opcode = KIR_ARGUMENT, .type = KIR_WORD, .immediate = i});
+        kir_append(function, (kir_instruction){
+                                 .opcode = KIR_ARGUMENT, .type = i ? KIR_WORD : KIR_CONTEXT, .immediate = i});
     return function;
+}
+
+void kir_name(kir_function *function, const char *name, bool is_entry) {
+    function->name = name;
+    function->is_entry = is_entry;
 }
 
 int kir_lanes(const kir_function *function) {
@@ -194,32 +200,55 @@ kir_value kir_workspace(kir_function *function) {
     return WORKSPACE;
 }
 
-/* An entry of one of the context's arrays. */
-static kir_value context_entry(kir_function *function, size_t field_offset, int index) {
-    ENSURE(index >= 0);
-    kir_instruction load = {.opcode = KIR_LOAD, .type = KIR_WORD, .detail = TZ_I64};
-    load.operand[KIR_BASE] = CONTEXT;
-    load.immediate = (int64_t)field_offset;
-    load.operand[KIR_BASE] = kir_pure(function, load);
-    load.immediate = index * (int64_t)sizeof(void *);
-    ENSURE(kir_fits_32_bits(load.immediate));
-    return kir_pure(function, load);
+static kir_value pointer_at(kir_function *function, kir_value base, int64_t offset) {
+    ENSURE(offset >= 0 && kir_fits_32_bits(offset));
+    return kir_pure(function, (kir_instruction){.opcode = KIR_LOAD,
+                                                .type = KIR_WORD,
+                                                .detail = TZ_I64,
+                                                .operand = {[KIR_BASE] = base},
+                                                .immediate = offset});
 }
 
 /* This is always there to read, so it may leave an `if`. */
 kir_value kir_buffer(kir_function *function, int index) {
     int region = function->current_region;
     function->current_region = 0;
-    kir_value buffer = context_entry(function, offsetof(kir_context, buffers), index);
+    kir_value buffer = pointer_at(function, BUFFERS, index * (int64_t)sizeof(void *));
     function->current_region = region;
     return buffer;
 }
 
-kir_value kir_call(kir_function *function, int routine, kir_type type, kir_value a, kir_value b) {
+/* Equal calls must be equal instructions. A function calls few routines. */
+static int callee_position(kir_function *function, kir_callee routine) {
+    for (int i = 0; i < function->callees.count; i++)
+        if (function->callees.at[i].number == routine.number && function->callees.at[i].name == routine.name)
+            return i;
+    return PUSH(function->owner, function->callees, routine);
+}
+
+kir_value kir_call(kir_function *function, kir_callee routine, kir_type type, kir_value a, kir_value b) {
     kir_type a_type = kir_type_of(function, a), b_type = kir_type_of(function, b);
     ENSURE(type > KIR_WORD && a_type > KIR_WORD && b_type != KIR_WORD);
     ENSURE(!kir_is_mask(type) && !kir_is_mask(a_type) && !kir_is_mask(b_type));
-    kir_value address = context_entry(function, offsetof(kir_context, routines), routine);
-    return kir_pure(function,
-                    (kir_instruction){.opcode = KIR_CALL, .type = type, .operand = {a, b, address}});
+    kir_value table = pointer_at(function, CONTEXT, offsetof(execution, lane_routines));
+    kir_value address = pointer_at(function, table, routine.number * (int64_t)sizeof(void *));
+    return kir_pure(function, (kir_instruction){.opcode = KIR_CALL,
+                                                .type = type,
+                                                .operand = {a, b, address},
+                                                .immediate = callee_position(function, routine)});
+}
+
+kir_value kir_request(kir_function *function, service kind, kir_callee about, kir_value a, kir_value b) {
+    ENSURE(kir_type_of(function, a) <= KIR_WORD && kir_type_of(function, b) <= KIR_WORD && !a == !b);
+    int position = PUSH(function->owner, function->callees, about);
+    return kir_append(function, (kir_instruction){.opcode = KIR_REQUEST,
+                                                  .type = KIR_WORD,
+                                                  .detail = kind,
+                                                  .operand = {a, b, CONTEXT},
+                                                  .immediate = position});
+}
+
+kir_value kir_cancelled(kir_function *function) {
+    kir_value flag = pointer_at(function, CONTEXT, offsetof(execution, cancel));
+    return kir_load_word(function, (kir_access){TZ_I32, .base = flag});
 }

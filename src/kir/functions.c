@@ -262,7 +262,8 @@ static kir_value reduced_sine(kir_function *function, kir_value x, kir_value n) 
     return at_least(function, at_most(function, kir_fma(function, r, excess, r), 1), -1);
 }
 
-static kir_value correct_large_lanes(kir_function *function, kir_value x, kir_value result, int exact) {
+static kir_value correct_large_lanes(kir_function *function, kir_value x, kir_value result,
+                                     kir_callee exact) {
     kir_value bound = like(function, x, precision_of(function, x)->longest_reduced);
     kir_value large = kir_binary(function, KIR_LESS, bound, kir_unary(function, KIR_ABS, x));
     kir_if_begin(function, kir_any(function, large), &result, 1);
@@ -278,7 +279,7 @@ static kir_value sign_if_odd(kir_function *function, kir_value rounded) {
 }
 
 /* sin x = (-1)^n sin(x - n pi) */
-kir_value kir_sin(kir_function *function, kir_value x, int exact) {
+kir_value kir_sin(kir_function *function, kir_value x, kir_callee exact) {
     double offset = rounder(precision_of(function, x), 0);
     kir_value magnitude = kir_unary(function, KIR_ABS, x);
     kir_value rounded = scale_onto(function, magnitude, M_1_PI, like(function, x, offset));
@@ -288,7 +289,7 @@ kir_value kir_sin(kir_function *function, kir_value x, int exact) {
 }
 
 /* cos x = (-1)^n sin(x - (n - 1/2) pi) */
-kir_value kir_cos(kir_function *function, kir_value x, int exact) {
+kir_value kir_cos(kir_function *function, kir_value x, kir_callee exact) {
     double offset = rounder(precision_of(function, x), 0);
     kir_value magnitude = kir_unary(function, KIR_ABS, x);
     kir_value turns = scale_onto(function, magnitude, M_1_PI, like(function, x, 0.5));

@@ -14,7 +14,7 @@ kir_value kir_logistic(kir_function *function, kir_value x);
 kir_value kir_erf(kir_function *function, kir_value x);
 kir_value kir_erfc(kir_function *function, kir_value x);
 /* Lanes too large for the inline range reduction take their result from the routine `exact`. */
-kir_value kir_sin(kir_function *function, kir_value x, int exact);
-kir_value kir_cos(kir_function *function, kir_value x, int exact);
+kir_value kir_sin(kir_function *function, kir_value x, kir_callee exact);
+kir_value kir_cos(kir_function *function, kir_value x, kir_callee exact);
 
 #endif

@@ -18,7 +18,7 @@ enum { KIR_MAX_LANES = 16 };
 enum {
     KIR_CONSTANT = KIR_OPERATOR_COUNT, /* `immediate` in every lane */
     KIR_TABLE,                         /* a constant whose lanes differ, at tables[immediate] */
-    KIR_ARGUMENT,                      /* number `immediate` of a kir_kernel */
+    KIR_ARGUMENT,                      /* number `immediate` of a kernel_code */
     KIR_SPARE_ADDRESS,                 /* of 8 bytes that a masked-off lane may read and write */
     KIR_COPY,
     KIR_BITCAST, /* changes nothing in the register */
@@ -34,7 +34,8 @@ enum {
     KIR_SHUFFLE,     /* the pattern is at tables[immediate] */
     KIR_EXTRACT,     /* integer lane `immediate` as a word */
     KIR_MASK_BITS,   /* a word with a bit for each lane */
-    KIR_CALL,        /* a, b, the routine's address */
+    KIR_CALL,        /* a, b, the routine's address; its callee is callees[immediate] */
+    KIR_REQUEST,     /* a, b, the context; `detail` is the service, and callees[immediate] has its number */
 
     /* The address is base + index * the size of the dtype in `detail` + `immediate`. Without a mask, `count`
      * elements are accessed, which is a power of two. */
@@ -125,6 +126,9 @@ struct kir_function {
     /* A value is an index here. Once finished, this is the order of execution, with the constants first. */
     ARRAY(kir_instruction) code;
     ARRAY(int64_t) tables;
+    ARRAY(kir_callee) callees;
+    const char *name;
+    bool is_entry;
 
     ARRAY(kir_region) regions;
     ARRAY(kir_scope) scopes;

@@ -14,7 +14,8 @@
 /* Every vector of a function has the same number of lanes; with one lane they are its float scalars. */
 typedef enum kir_type {
     KIR_VOID,
-    KIR_WORD, /* a 64-bit integer or pointer; a comparison of words gives a word, 0 or 1 */
+    KIR_CONTEXT, /* the execution context, through which code reaches all that is outside it */
+    KIR_WORD,    /* a 64-bit integer or pointer; a comparison of words gives a word, 0 or 1 */
     KIR_F32,
     KIR_F64,
     KIR_I32,
@@ -31,8 +32,10 @@ typedef struct kir_function kir_function;
 /* `lanes` is a power of two, small enough for the widest type that the function uses to fit a register. */
 kir_function *kir_begin(arena *owner, const kir_target *target, int lanes);
 void kir_finish(kir_function *function);
+/* For those who read it. An entry uses only its context; any other function is a kernel. */
+void kir_name(kir_function *function, const char *name, bool is_entry);
 /* These two take a finished function. Equal keys mean equal code. */
-void kir_print(text *out, const kir_function *function, const char *name);
+void kir_print(text *out, const kir_function *function);
 void kir_key(text *out, const kir_function *function);
 
 int kir_lanes(const kir_function *function);
@@ -40,10 +43,10 @@ kir_type kir_type_of(const kir_function *function, kir_value value);
 /* Whether the value is a constant word, and if so which. */
 bool kir_known_word(const kir_function *function, kir_value value, int64_t *out_number);
 
-/* The arguments of a kir_kernel, as words. */
+/* The arguments of a kernel, as words. */
 kir_value kir_task(kir_function *function);
 kir_value kir_workspace(kir_function *function);
-/* context->buffers[index] */
+/* buffers[index] */
 kir_value kir_buffer(kir_function *function, int index);
 
 kir_value kir_word(kir_function *function, int64_t number);
@@ -151,12 +154,24 @@ kir_value kir_load(kir_function *function, kir_access access);
 void kir_store(kir_function *function, kir_access access, kir_value value);
 /* The first lane of an access to integers, extended by its sign or with zeros. */
 kir_value kir_load_word(kir_function *function, kir_access access);
+void kir_store_word(kir_function *function, kir_access access, kir_value word);
 /* Asks for the cache line of the first lane, which need not be valid memory. */
 void kir_prefetch(kir_function *function, kir_access access);
 
-/* The pure value that context->routines[routine] makes of the lanes of `a` and `b`, which may be KIR_NONE.
- * The result has the type `type`. */
-kir_value kir_call(kir_function *function, int routine, kir_type type, kir_value a, kir_value b);
+/* What is called: machine code finds it by its number, and C and readers by its name. */
+typedef struct kir_callee {
+    int64_t number;
+    const char *name;
+} kir_callee;
+
+/* The pure value that one of the context's lane routines makes of `a` and `b`, which may be KIR_NONE. The
+ * result has the type `type`. */
+kir_value kir_call(kir_function *function, kir_callee routine, kir_type type, kir_value a, kir_value b);
+/* The word that one of the context's services gives. `a` and `b` are words or KIR_NONE, and `about` need have
+ * no name. */
+kir_value kir_request(kir_function *function, service kind, kir_callee about, kir_value a, kir_value b);
+/* A word that is not 0 once the run is cancelled. It is read here and now. */
+kir_value kir_cancelled(kir_function *function);
 
 /* In the calls below, `carried` is an array of `count` values. Each call replaces them with the values that
  * stand for them from there on. A value made inside a loop or an `if` can leave it only by being carried. */

@@ -43,8 +43,8 @@ static void fold_loads(kir_node *nodes, const kir_function *function, const kir_
     kir_value barrier = KIR_NONE;
     for (kir_value value = 1; value < function->code.count; value++) {
         int opcode = kir_at(function, value)->opcode;
-        if (opcode == KIR_STORE || opcode == KIR_SCATTER || kir_begins_region(opcode) ||
-            kir_ends_region(opcode))
+        if (opcode == KIR_STORE || opcode == KIR_SCATTER || opcode == KIR_REQUEST ||
+            kir_begins_region(opcode) || kir_ends_region(opcode))
             barrier = value;
         kir_node *user = &nodes[value];
         for (int i = 0; user->form.memory >> i; i++) {

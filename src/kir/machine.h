@@ -23,7 +23,7 @@ typedef struct kir_machine {
     kir_registers allocatable[KIR_BANKS];
     /* Not allocatable. A single instruction may use them, and so may the moves between two instructions. */
     int8_t scratch[KIR_BANKS];
-    int8_t arguments[3];
+    int8_t arguments[4];
     kir_form (*form)(const kir_function *function, const kir_instruction *instruction);
     /* Whether a load can become the memory operand of its one user. */
     bool (*can_fold)(const kir_function *function, const kir_instruction *load);
@@ -59,7 +59,7 @@ typedef struct kir_allocation {
 } kir_allocation;
 
 static inline kir_bank kir_bank_of(const kir_function *function, kir_type type) {
-    if (type == KIR_WORD)
+    if (type == KIR_WORD || type == KIR_CONTEXT)
         return KIR_WORDS;
     return kir_is_mask(type) && function->has->mask_registers ? KIR_MASKS : KIR_VECTORS;
 }

@@ -15,7 +15,7 @@ void perf_map_add(arena *work, const char *code, const symbol *symbols, int coun
     text_print(&path, "/tmp/perf-%d.map", (int)getpid());
     for (int i = 0; i < count; i++)
         text_print(&lines, "%" PRIxPTR " %zx %s\n", (uintptr_t)code + symbols[i].entry,
-                   symbols[i].end - symbols[i].entry, symbols[i].name);
+                   symbols[i].end - symbols[i].entry, symbols[i].label);
     const char *contents = text_string(&lines);
     int file =
         open(text_string(&path), O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);

@@ -8,7 +8,8 @@
 typedef struct symbol {
     size_t entry;
     size_t end;
-    const char *name; /* on one line */
+    const char *name;
+    const char *label; /* for perf, on one line */
 } symbol;
 
 void perf_map_add(arena *work, const char *code, const symbol *symbols, int count);

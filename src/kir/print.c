@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const char *const type_names[] = {"void", "word", "f32", "f64", "i32", "i64", "m32", "m64"};
+static const char *const type_names[] = {"void", "context", "word", "f32", "f64", "i32", "i64", "m32", "m64"};
 
 static const char *const opcode_names[KIR_OPCODE_COUNT] = {
     [KIR_NEG] = "neg",
@@ -39,7 +39,6 @@ static const char *const opcode_names[KIR_OPCODE_COUNT] = {
     [KIR_LESS_UNSIGNED] = "less_unsigned",
     [KIR_LESS_EQUAL_UNSIGNED] = "less_equal_unsigned",
     [KIR_TABLE] = "table",
-    [KIR_ARGUMENT] = "argument",
     [KIR_SPARE_ADDRESS] = "spare_address",
     [KIR_COPY] = "copy",
     [KIR_BITCAST] = "bitcast",
@@ -55,7 +54,6 @@ static const char *const opcode_names[KIR_OPCODE_COUNT] = {
     [KIR_SHUFFLE] = "shuffle",
     [KIR_EXTRACT] = "extract",
     [KIR_MASK_BITS] = "mask_bits",
-    [KIR_CALL] = "call",
     [KIR_LOAD] = "load",
     [KIR_BROADCAST] = "broadcast",
     [KIR_GATHER] = "gather",
@@ -69,6 +67,18 @@ static const char *const opcode_names[KIR_OPCODE_COUNT] = {
     [KIR_END_LOOP] = "end_loop",
     [KIR_CARRY] = "carry",
     [KIR_RESULT] = "result",
+};
+
+static const char *const service_names[SERVICE_COUNT] = {
+    [RECEIVE_INPUT] = "receive_input",
+    [RECEIVE_CONSTANT] = "receive_constant",
+    [RECEIVE_PREPARED] = "receive_prepared",
+    [SEND_OUTPUT] = "send_output",
+    [ALLOCATE] = "allocate",
+    [LAUNCH] = "launch",
+    [DISPATCH] = "dispatch",
+    [COPY] = "copy_bytes",
+    [GOES_ON] = "goes_on",
 };
 
 static bool has_table(const kir_instruction *instruction) {
@@ -128,15 +138,47 @@ static void print_operands(text *out, const kir_function *function, const kir_in
     if (opcode == KIR_SHUFFLE) {
         text_print(out, " ");
         print_table(out, function, instruction->immediate);
-    } else if (opcode == KIR_ARGUMENT || opcode == KIR_MUL_HIGH || opcode == KIR_ROTATE_LEFT ||
-               opcode == KIR_EXTRACT) {
+    } else if (opcode == KIR_MUL_HIGH || opcode == KIR_ROTATE_LEFT || opcode == KIR_EXTRACT) {
         text_print(out, " #%" PRIu64, (uint64_t)instruction->immediate);
     }
 }
 
-void kir_print(text *out, const kir_function *function, const char *name) {
+/* As in "launch %1, @step_0, %7, %8" or "call @tan_f32 at %9, %5". */
+static void print_call(text *out, const kir_function *function, const kir_instruction *call) {
+    kir_callee callee = function->callees.at[call->immediate];
+    if (call->opcode == KIR_CALL)
+        text_print(out, "call @%s at %%%d", callee.name, call->operand[2]);
+    else
+        text_print(out, "%s %%%d", service_names[call->detail], call->operand[2]);
+    if (call->opcode == KIR_REQUEST && callee.name)
+        text_print(out, ", @%s", callee.name);
+    else if (call->opcode == KIR_REQUEST && call->detail != GOES_ON && call->detail != RECEIVE_PREPARED)
+        text_print(out, ", #%" PRId64, callee.number);
+    print_operand(out, function, ", ", call->operand[0]);
+    print_operand(out, function, ", ", call->operand[1]);
+}
+
+static void print_instruction(text *out, const kir_function *function, const kir_instruction *instruction) {
+    static const char *const arguments[] = {"context", "buffers", "task", "workspace"};
+    if (instruction->opcode == KIR_ARGUMENT) {
+        text_print(out, "argument %s", arguments[instruction->immediate]);
+    } else if (instruction->opcode == KIR_CALL || instruction->opcode == KIR_REQUEST) {
+        print_call(out, function, instruction);
+    } else if (kir_is_access(instruction->opcode) &&
+               kir_at(function, instruction->operand[KIR_BASE])->type == KIR_CONTEXT) {
+        text_print(out, "%s %%%d",
+                   instruction->immediate == offsetof(execution, cancel) ? "cancel_flag" : "lane_routines",
+                   instruction->operand[KIR_BASE]);
+    } else {
+        text_print(out, "%s", opcode_names[instruction->opcode]);
+        (kir_is_access(instruction->opcode) ? print_access : print_operands)(out, function, instruction);
+    }
+}
+
+void kir_print(text *out, const kir_function *function) {
     ENSURE(function->finished);
-    text_print(out, "kernel %s, %s, %d lanes\n", name, function->target->name, function->lanes);
+    text_print(out, "%s %s, %s, %d lanes\n", function->is_entry ? "entry" : "kernel",
+               function->name ? function->name : "unnamed", function->target->name, function->lanes);
     int depth = 1;
     for (kir_value value = 1; value < function->code.count; value++) {
         const kir_instruction *instruction = kir_at(function, value);
@@ -145,13 +187,9 @@ void kir_print(text *out, const kir_function *function, const char *name) {
         depth -= kir_ends_region(instruction->opcode);
         text_print(out, "%*s", 2 * depth, "");
         depth += kir_begins_region(instruction->opcode);
-        if (instruction->type != KIR_VOID)
+        if (instruction->type != KIR_VOID && !(instruction->opcode == KIR_REQUEST && instruction->operand[0]))
             text_print(out, "%%%d: %s = ", value, type_names[instruction->type]);
-        text_print(out, "%s", opcode_names[instruction->opcode]);
-        if (kir_is_access(instruction->opcode))
-            print_access(out, function, instruction);
-        else
-            print_operands(out, function, instruction);
+        print_instruction(out, function, instruction);
         text_print(out, "\n");
     }
 }

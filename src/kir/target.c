@@ -2,6 +2,7 @@
 
 #include "kir/x86/x86.h"
 
+#include <errno.h>
 #include <sys/mman.h>
 
 const kir_target *kir_target_at(int index) {
@@ -27,8 +28,20 @@ const char *kir_map_code(arena *owner, const text *code) {
         fail_out_of_memory();
     arena_defer(owner, unmap, pages);
     copy_bytes(pages->start, code->chars, code->length);
-    if (mprotect(pages->start, pages->bytes, PROT_READ | PROT_EXEC) != 0)
-        fail(TZ_UNSUPPORTED, "this system does not let generated code run");
+    if (mprotect(pages->start, pages->bytes, PROT_READ | PROT_EXEC) != 0) {
+        if (errno == ENOMEM)
+            fail_out_of_memory();
+        return NULL;
+    }
     __builtin___clear_cache(pages->start, pages->start + pages->bytes);
     return pages->start;
+}
+
+bool kir_is_code_denied(void) {
+    void *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (page == MAP_FAILED)
+        return false;
+    bool is_denied = mprotect(page, 1, PROT_READ | PROT_EXEC) != 0 && errno != ENOMEM;
+    munmap(page, 1);
+    return is_denied;
 }

@@ -79,8 +79,10 @@ int64_t block_scratch_bytes(const reference_block *block) {
 }
 
 tz_status block_run(const reference_block *block, const void *const *inputs, void *const *outputs,
-                    char *scratch, tz_error *error) {
+                    char *scratch, execution *call) {
     const txpr *source = block->source;
+    if (is_cancelled(call))
+        return TZ_CANCELLED;
     void **values = (void **)scratch;
     void **slots = values + source->variables.count;
     for (int value = 0; value < source->variables.count; value++)
@@ -97,17 +99,26 @@ tz_status block_run(const reference_block *block, const void *const *inputs, voi
         for (int slot = 0; slot < step->operand_count + step->result_count; slot++)
             slots[slot] = values[slot_variable(step, slot)];
         tz_status status =
-            reference_run(block->steps[i].step, slots, scratch + block->steps[i].scratch_offset, error);
-        if (status != TZ_OK)
-            return status;
+            reference_run(block->steps[i].step, slots, scratch + block->steps[i].scratch_offset, call);
+        if (status != TZ_OK || is_cancelled(call))
+            return status != TZ_OK ? status : TZ_CANCELLED;
     }
     for (int i = 0; i < source->outputs.count; i++)
         copy_bytes(outputs[i], values[source->outputs.at[i]], type_bytes(output_type(source, i)));
     return TZ_OK;
 }
 
-static tz_status run(const program *self, const execution *call) {
-    return block_run(self->details, call->inputs, call->outputs, call->scratch, call->error);
+static void entry(execution *call, void *const *buffers, int64_t task, void *workspace) {
+    (void)buffers;
+    (void)task;
+    (void)workspace;
+    const reference_block *block = *call->links->constants;
+    call->status = block_run(block, call->inputs, call->outputs, call->scratch, call);
+}
+
+static tz_status run(const program *self, execution *call) {
+    call->links = &(linkage){.constants = &self->details};
+    return execute(entry, call);
 }
 
 static void compile(const backend *self, arena *work, const compile_request *request, program *out_program) {

@@ -52,11 +52,12 @@ tz_status evaluate_check(const evaluation *site) {
         scalar expected = slot_load(site, 1, next++);
         if (holds(check, type->dtype, actual, expected))
             continue;
-        error_set(site->error, TZ_CHECK_FAILED, "%s: element %s of %s is %s, but %s was expected",
+        error_set(site->call->error, TZ_CHECK_FAILED, "%s: element %s of %s is %s, but %s was expected",
                   check_names[check->mode], DIMS_TEXT(index), TYPE_TEXT(type),
                   SCALAR_TEXT(type->dtype, actual), SCALAR_TEXT(type->dtype, expected));
-        error_locate(site->error, &(source_location){check->file.data, check->excerpt.data, (int)check->line,
-                                                     (int)check->column, (int)check->caret});
+        error_locate(site->call->error,
+                     &(source_location){check->file.data, check->excerpt.data, (int)check->line,
+                                        (int)check->column, (int)check->caret});
         return TZ_CHECK_FAILED;
     }
     return TZ_OK;

@@ -23,7 +23,7 @@ typedef struct evaluation {
     int count; /* of operands, and so the slot of the first result */
     void *const *data;
     char *scratch;
-    tz_error *error;
+    execution *call;
 } evaluation;
 
 const tensor_type *slot_type(const evaluation *site, int slot);
@@ -46,7 +46,7 @@ const reference_block *block_prepare(arena *owner, const txpr *source);
 int64_t block_scratch_bytes(const reference_block *block);
 /* An output may be the same memory as any input. */
 tz_status block_run(const reference_block *block, const void *const *inputs, void *const *outputs,
-                    char *scratch, tz_error *error);
+                    char *scratch, execution *call);
 
 void evaluate_view(const evaluation *site);
 void evaluate_gather(const evaluation *site);

@@ -25,7 +25,7 @@ void opaque_prepare(arena *owner, reference_step *step) {
 
 static tz_status run_region(const evaluation *site, int64_t region, int first_input, void *const *outputs) {
     return block_run(site->step->regions[region], (const void *const *)site->data + first_input, outputs,
-                     site->scratch, site->error);
+                     site->scratch, site->call);
 }
 
 static void copy_operands(const evaluation *site) {
@@ -61,7 +61,7 @@ static tz_status evaluate_kernel(const evaluation *site) {
     tz_error reported = {0};
     tz_status status =
         definition->kernel(arrays, site->count, &arrays[site->count], &reported, definition->user);
-    return status == TZ_OK ? TZ_OK : definition_error(definition, status, &reported, site->error);
+    return status == TZ_OK ? TZ_OK : definition_error(definition, status, &reported, site->call->error);
 }
 
 tz_status evaluate_opaque(const evaluation *site) {
@@ -77,7 +77,7 @@ tz_status evaluate_opaque(const evaluation *site) {
         return evaluate_case(site);
     case TZ_OP_LAPACK:
         for (int64_t task = 0; task < site->step->library->tasks; task++)
-            site->step->library->run(site->step->library->job, site->data, task, site->scratch);
+            site->step->library->run(site->call, site->step->library->job, site->data, task, site->scratch);
         return TZ_OK;
     case TZ_OP_CHECK:
         return evaluate_check(site);

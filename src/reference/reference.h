@@ -12,9 +12,9 @@ typedef struct reference_step reference_step;
 
 const reference_step *reference_prepare(arena *owner, const txpr *source, const instruction *step);
 int64_t reference_scratch_bytes(const reference_step *step);
-/* `data` has the operands and then the results, which overlap nothing. Only a check or a user's kernel can
- * fail. */
-tz_status reference_run(const reference_step *step, void *const *data, void *scratch, tz_error *error);
+/* `data` has the operands and then the results, which overlap nothing. Only a check, a user's kernel or a
+ * cancelled region can fail, and only those need `call`. */
+tz_status reference_run(const reference_step *step, void *const *data, void *scratch, execution *call);
 
 /* An elementwise op on one element of each operand. `dtype` is that of the last operand. */
 scalar reference_element(const operation *op, tz_dtype dtype, const scalar *operands);

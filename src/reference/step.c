@@ -133,9 +133,9 @@ int64_t reference_scratch_bytes(const reference_step *step) {
     return step->scratch_bytes;
 }
 
-tz_status reference_run(const reference_step *step, void *const *data, void *scratch, tz_error *error) {
+tz_status reference_run(const reference_step *step, void *const *data, void *scratch, execution *call) {
     const operation *op = &step->instruction->op;
-    evaluation site = {step, op, step->instruction->operand_count, data, scratch, error};
+    evaluation site = {step, op, step->instruction->operand_count, data, scratch, call};
     if (op_is(op->kind, OPAQUE))
         return evaluate_opaque(&site);
     if (evaluators[op->kind])

@@ -6,16 +6,6 @@
 #include "tenzr/inspect.h"
 #include "txpr/txpr.h"
 
-/* One run of a program. Runs share nothing but the context, so they may be concurrent. */
-typedef struct execution {
-    tz_context *context;
-    const void *const *inputs;
-    void *const *outputs;
-    char *scratch;
-    char *prepared; /* what `prepare` made of the bound inputs */
-    tz_error *error;
-} execution;
-
 typedef struct program program;
 
 struct program {
@@ -28,8 +18,8 @@ struct program {
     bool can_fail;          /* it has checks, or calls a user's kernel */
     const void *details;    /* the back end's own */
     /* Neither allocates, and neither needs an attempt. `prepare` reads only bound inputs; it may be NULL. */
-    tz_status (*prepare)(const program *self, const execution *call);
-    tz_status (*run)(const program *self, const execution *call);
+    tz_status (*prepare)(const program *self, execution *call);
+    tz_status (*run)(const program *self, execution *call);
 };
 
 /* A back end adds its steps here, with the work of one call. The program adds calls and time as it runs. */
@@ -50,13 +40,16 @@ typedef struct compile_request {
     text *plan_text;
     text *kernel_text;
     profile *profile;
+    /* Where to leave the code, instead of loading it; or NULL. It lasts as long as `work`. */
+    struct linked *linked;
 } compile_request;
 
 typedef struct backend {
     const char *name;
     const char *isa;
     const void *target;
-    /* Fills in `out_program`, whose memory holds all that it needs. */
+    /* Fills in `out_program`, whose memory holds all that it needs. It has no `run` if the system denies
+     * executable memory. */
     void (*compile)(const struct backend *self, arena *work, const compile_request *request,
                     program *out_program);
 } backend;

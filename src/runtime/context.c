@@ -16,7 +16,15 @@ static void initialize(tz_context *context, const tz_context_options *options,
     context->perf_map = options->perf_map;
     context->log = options->log;
     context->log_user = options->log_user;
+    context->flushes_denormals = options->flush_denormals;
     threads_initialize(&context->threads, &context->allocator, options->threads);
+    context->host = options->host ? *options->host : (tz_host){.size = sizeof(tz_host)};
+    context->host.threads = context->threads.count;
+    context->host.allocator = context->allocator;
+    if (!context->host.parallel_for) {
+        context->host.parallel_for = threads_run;
+        context->host.user = &context->threads;
+    }
     buffer_pool_initialize(&context->buffers);
     cache_initialize(&context->programs, &context->allocator,
                      options->cache_bytes ? options->cache_bytes : DEFAULT_CACHE_BYTES);
@@ -44,6 +52,11 @@ tz_context *context_or_default(tz_context *context) {
 tz_context *context_retain(tz_context *context) {
     atomic_fetch_add_explicit(&context->references, 1, memory_order_relaxed);
     return context;
+}
+
+void context_start_threads(tz_context *context) {
+    if (context->host.parallel_for == threads_run)
+        threads_start(&context->threads);
 }
 
 void tz_context_release(tz_context *context) {

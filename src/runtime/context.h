@@ -1,6 +1,7 @@
 #ifndef RUNTIME_CONTEXT_H
 #define RUNTIME_CONTEXT_H
 
+#include "ral/execution.h"
 #include "runtime/buffer.h"
 #include "runtime/cache.h"
 #include "runtime/threads.h"
@@ -9,6 +10,10 @@ struct tz_context {
     atomic_int references;
     tz_allocator allocator;
     const struct backend *backend; /* NULL for the best that this machine has */
+    const char *_Atomic slow_path; /* why it cannot run generated code, once that is known */
+    atomic_bool is_probed;
+    tz_host host; /* the user's, or else one for `threads` */
+    bool flushes_denormals;
     bool no_fallback;
     bool perf_map;
     void (*log)(void *user, const char *line);
@@ -23,5 +28,7 @@ struct tz_context {
 tz_context *context_new(const tz_context_options *options, const struct backend *backend);
 tz_context *context_or_default(tz_context *context);
 tz_context *context_retain(tz_context *context);
+/* For a program that will share its work. */
+void context_start_threads(tz_context *context);
 
 #endif

@@ -116,12 +116,15 @@ static int64_t quick_length(int64_t least) {
     return best;
 }
 
-static void transform_in_place(const planner *self, const dft *plan, void *line) {
+/* With the narrowest vectors, because the plan may be for another CPU. */
+static void transform_in_place(const planner *self, int64_t length, void *line) {
     arena *work = arena_child(self->owner);
+    planner here = {work, self->dtype, self->element_bytes, NARROWEST_VECTOR};
+    const dft *plan = plan_lines(&here, length, SPLIT_ALONE);
     char *memory = NEW(work, char, plan->workspace_bytes + CACHE_LINE);
-    fft_job job = {{1, 1}, .last = plan, .rows = 1, .length = plan->length, .width = plan->length};
-    numeric_routines_for(self->dtype, self->vector_bytes)
-        ->fft(&job, (void *[]){line, line}, 0, memory + -(uintptr_t)memory % CACHE_LINE);
+    fft_job job = {{1, 1}, .last = plan, .rows = 1, .length = length, .width = length};
+    numeric_routines_for(self->dtype, NARROWEST_VECTOR)
+        ->fft(NULL, &job, (void *[]){line, line}, 0, memory + -(uintptr_t)memory % CACHE_LINE);
     arena_release_early(self->owner, work);
 }
 
@@ -144,7 +147,7 @@ static void plan_chirps(const planner *self, dft *plan, int64_t split_from) {
     plan->is_in_lanes = plan->padded->is_in_lanes;
     plan->own_bytes = plan->is_in_lanes ? 0 : buffer_bytes(self, padded);
     plan->workspace_bytes = plan->own_bytes + plan->padded->workspace_bytes;
-    transform_in_place(self, plan->padded, filter);
+    transform_in_place(self, padded, filter);
 }
 
 static const dft *plan_lines(const planner *self, int64_t length, int64_t split_from) {
@@ -161,9 +164,9 @@ static const dft *plan_lines(const planner *self, int64_t length, int64_t split_
 
 routine fft_routine(arena *owner, const tensor_type *operand, const fft_attributes *fft, int vector_bytes) {
     tz_dtype dtype = dtype_promote(operand->dtype, TZ_C64);
-    numeric_task *run = numeric_routines_for(dtype, vector_bytes)->fft;
+    routine_code *run = numeric_routines_for(dtype, vector_bytes)->fft;
     if (type_elements(operand) == 0)
-        return (routine){.run = run};
+        return (routine){"fft", .run = run};
     planner self = {owner, dtype, (int64_t)tz_dtype_size(dtype), vector_bytes};
     fft_job *job = NEW(owner, fft_job, 1);
     job->is_inverse = fft->mode == FFT_INVERSE || fft->mode == FFT_REAL_INVERSE;
@@ -192,5 +195,5 @@ routine fft_routine(arena *owner, const tensor_type *operand, const fft_attribut
     job->work = share_items(all_rows / job->rows, cycles, divide_up(job->rows_at_once, job->rows));
     if (fft->mode == FFT_REAL_INVERSE && job->leading_axes > 0)
         job->spectra_bytes = buffer_bytes(&self, job->work.items_for_task * job->rows * job->width);
-    return routine_sharing(run, job, job->work, cycles, job->spectra_bytes + workspace_bytes);
+    return routine_sharing("fft", run, job, job->work, cycles, job->spectra_bytes + workspace_bytes);
 }

@@ -5,28 +5,30 @@
 enum { CYCLES_FOR_TASK = 20000, CYCLES_FOR_CALL = 40 };
 
 const numeric_routines *numeric_routines_for(tz_dtype dtype, int vector_bytes) {
-    static const numeric_routines *const all[DTYPE_COUNT][2] = {
-        {NULL},
+    static const numeric_routines *const all[][DTYPE_COUNT] = {
+        {[TZ_F32] = &portable_f32, &portable_f64, &portable_c64, &portable_c128},
 #ifdef __x86_64__
-        [TZ_F32] = {&avx2_f32, &avx512_f32},
-        [TZ_F64] = {&avx2_f64, &avx512_f64},
-        [TZ_C64] = {&avx2_c64, &avx512_c64},
-        [TZ_C128] = {&avx2_c128, &avx512_c128},
+        {[TZ_F32] = &avx2_f32, &avx2_f64, &avx2_c64, &avx2_c128},
+        {[TZ_F32] = &avx512_f32, &avx512_f64, &avx512_c64, &avx512_c128},
 #endif
     };
-    ENSURE(all[dtype][0]);
-    return all[dtype][vector_bytes == 64];
+    const numeric_routines *found = all[min64(vector_bytes / 32, COUNT_OF(all) - 1)][dtype];
+    ENSURE(found);
+    return found;
 }
 
-share share_items(int64_t items, double cycles_for_item, int64_t unit) {
+portion share_items(int64_t items, double cycles_for_item, int64_t unit) {
     int64_t run = round_up(1 + (int64_t)(CYCLES_FOR_TASK / (cycles_for_item + CYCLES_FOR_CALL)), unit);
-    return (share){items, clamp64(items, 1, run)};
+    return (portion){items, clamp64(items, 1, run)};
 }
 
-routine routine_sharing(numeric_task *run, const void *job, share work, double cycles_for_item,
-                        int64_t workspace_bytes) {
+routine routine_sharing(const char *name, routine_code *run, const void *job, portion work,
+                        double cycles_for_item, int64_t workspace_bytes) {
     double cycles = (double)work.items * (cycles_for_item + CYCLES_FOR_CALL);
-    return (routine){run, job, divide_up(work.items, work.items_for_task),
+    return (routine){name,
+                     run,
+                     job,
+                     task_count(work),
                      work.items ? round_up(workspace_bytes, CACHE_LINE) : 0,
                      (int64_t)fmin(cycles, (double)LARGEST_SIZE)};
 }
@@ -46,8 +48,8 @@ static routine factor_routine(arena *owner, tz_op_kind kind, const tensor_type *
     int64_t panel = kind == TZ_OP_LU ? rows * min64(columns, SMALL_BLOCK) : 0;
     factor_job *job = NEW(owner, factor_job, 1);
     *job = (factor_job){share_items(matrices, cycles, 1), rows, columns};
-    return routine_sharing(kind == TZ_OP_LU ? routines->lu : routines->cholesky, job, job->work, cycles,
-                           STRIP_BYTES + panel * (int64_t)tz_dtype_size(type->dtype));
+    return routine_sharing(op_table[kind].name, kind == TZ_OP_LU ? routines->lu : routines->cholesky, job,
+                           job->work, cycles, STRIP_BYTES + panel * (int64_t)tz_dtype_size(type->dtype));
 }
 
 /* X op(A) = B is op(A)^T X^T = B^T. */
@@ -66,9 +68,9 @@ static routine solve_routine(arena *owner, const tensor_type *type, const solve_
     int64_t chunk = job->size * min64(job->sides, SOLVE_CHUNK);
     double cycles = matrix_cycles(type->dtype, chunk, job->size);
     job->work = share_items(systems * job->chunks, cycles, 1);
-    return routine_sharing(numeric_routines_for(type->dtype, vector_bytes)->solve, job, job->work, cycles,
-                           STRIP_BYTES +
-                               (job->is_sideways ? chunk * (int64_t)tz_dtype_size(type->dtype) : 0));
+    return routine_sharing(
+        "triangular_solve", numeric_routines_for(type->dtype, vector_bytes)->solve, job, job->work, cycles,
+        STRIP_BYTES + (job->is_sideways ? chunk * (int64_t)tz_dtype_size(type->dtype) : 0));
 }
 
 const routine *routine_prepare(arena *owner, const txpr *source, const instruction *step, int vector_bytes) {

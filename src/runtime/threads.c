@@ -1,6 +1,4 @@
-/* Each thread starts on its own share of a job, so that from one job to the next it finds its data in its own
- * cache, and then takes from the others' shares. A job waits only for the workers that joined it: one that is
- * asleep or descheduled costs nothing. */
+/* A job waits only for the workers that joined it: one that is asleep or descheduled costs nothing. */
 #include "runtime/threads.h"
 
 #include "base/shape.h"
@@ -10,23 +8,21 @@
 #include <string.h>
 #include <time.h>
 
-enum { SPIN_NANOSECONDS = 100000, SPINS_PER_CLOCK_READ = 64, CLAIMS_PER_SHARE = 8, WORKER_STACK = 1 << 20 };
+enum { SPIN_NANOSECONDS = 100000, SPINS_PER_CLOCK_READ = 64, WORKER_STACK = 1 << 20 };
 
 /* A crew's state is the job's number, whether it can still be joined, and how many workers are in it. */
 enum { MEMBERS = MOST_THREADS - 1, OPEN = MOST_THREADS, NEXT_JOB = 2 * MOST_THREADS };
 
-typedef struct share {
-    _Alignas(CACHE_LINE) _Atomic int64_t next;
-    int64_t end;
+typedef struct member {
     struct crew *crew;
     pthread_t thread;
-} share;
+} member;
 
 typedef struct crew {
     _Atomic uint64_t state;
-    task_body *body;
-    void *data;
-    int64_t claim;
+    tz_work *work;
+    void *job;
+    int parts;
     int count;
     atomic_bool is_stopping;
 
@@ -34,7 +30,7 @@ typedef struct crew {
     atomic_int sleepers;
     pthread_mutex_t sleep_lock;
     pthread_cond_t wake;
-    share shares[];
+    member members[];
 } crew;
 
 static void relax(void) {
@@ -49,17 +45,6 @@ static int64_t nanoseconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
-
-static void do_tasks(crew *team, int thread) {
-    for (int i = 0; i < team->count; i++) {
-        share *part = &team->shares[(thread + i) % team->count];
-        while (atomic_load_explicit(&part->next, memory_order_relaxed) < part->end) {
-            int64_t first = atomic_fetch_add_explicit(&part->next, team->claim, memory_order_relaxed);
-            if (first < part->end)
-                team->body(team->data, first, min64(first + team->claim, part->end), thread);
-        }
-    }
 }
 
 static bool has_news(crew *team, uint64_t last_job) {
@@ -83,7 +68,7 @@ static void await_news(crew *team, uint64_t last_job) {
 }
 
 static void *worker(void *argument) {
-    share *own = argument;
+    member *own = argument;
     crew *team = own->crew;
     for (uint64_t job = 0; !atomic_load(&team->is_stopping);) {
         await_news(team, job);
@@ -92,7 +77,8 @@ static void *worker(void *argument) {
             relax();
         job = state / NEXT_JOB;
         if (state & OPEN) {
-            do_tasks(team, (int)(own - team->shares));
+            if (own - team->members < team->parts)
+                team->work(team->job, (int)(own - team->members));
             atomic_fetch_sub(&team->state, 1);
         }
     }
@@ -108,22 +94,19 @@ static void announce(crew *team, uint64_t change) {
     }
 }
 
-void threads_run(thread_pool *pool, task_body *body, void *data, int64_t tasks) {
+void threads_run(void *user, int parts, tz_work *work, void *job) {
+    thread_pool *pool = user;
     enum { SPINS_BEFORE_YIELDING = 4096 };
     crew *team = atomic_load_explicit(&pool->crew, memory_order_acquire);
-    if (tasks < 2 || !team || atomic_exchange(&team->is_taken, true)) {
-        body(data, 0, tasks, 0);
+    if (!team || atomic_exchange(&team->is_taken, true)) {
+        work(job, 0);
         return;
     }
-    team->body = body;
-    team->data = data;
-    team->claim = max64(1, tasks / team->count / CLAIMS_PER_SHARE);
-    for (int i = 0; i < team->count; i++) {
-        atomic_store_explicit(&team->shares[i].next, divide_up(tasks * i, team->count), memory_order_relaxed);
-        team->shares[i].end = divide_up(tasks * (i + 1), team->count);
-    }
+    team->work = work;
+    team->job = job;
+    team->parts = parts;
     announce(team, NEXT_JOB + OPEN);
-    do_tasks(team, 0);
+    work(job, 0);
     atomic_fetch_sub(&team->state, OPEN);
     for (int64_t spin = 0; atomic_load(&team->state) & MEMBERS; spin++) {
         if (spin < SPINS_BEFORE_YIELDING)
@@ -154,7 +137,7 @@ static void hire(crew *team, int count) {
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, WORKER_STACK);
     for (team->count = 1; team->count < count; team->count++) {
-        share *own = &team->shares[team->count];
+        member *own = &team->members[team->count];
         own->crew = team;
         if (pthread_create(&own->thread, &attributes, worker, own) != 0)
             break;
@@ -164,7 +147,7 @@ static void hire(crew *team, int count) {
 }
 
 void threads_start(thread_pool *pool) {
-    size_t bytes = sizeof(crew) + (size_t)pool->count * sizeof(share);
+    size_t bytes = sizeof(crew) + (size_t)pool->count * sizeof(member);
     pthread_mutex_lock(&pool->starting);
     crew *team = pool->count > 1 && !atomic_load(&pool->crew) ? memory_aligned(pool->allocator, bytes) : NULL;
     if (team) {
@@ -185,7 +168,7 @@ void threads_destroy(thread_pool *pool) {
     atomic_store(&team->is_stopping, true);
     announce(team, NEXT_JOB);
     for (int i = 1; i < team->count; i++)
-        pthread_join(team->shares[i].thread, NULL);
+        pthread_join(team->members[i].thread, NULL);
     pthread_mutex_destroy(&team->sleep_lock);
     pthread_cond_destroy(&team->wake);
     memory_free(pool->allocator, team);

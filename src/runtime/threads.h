@@ -9,9 +9,6 @@
 
 enum { MOST_THREADS = 1024 };
 
-/* Does the tasks from `first` up to `end`. No two calls at a time have the same `thread`. */
-typedef void task_body(void *data, int64_t first, int64_t end, int thread);
-
 typedef struct thread_pool {
     int count; /* the caller included */
     const tz_allocator *allocator;
@@ -25,7 +22,8 @@ void threads_initialize(thread_pool *pool, const tz_allocator *allocator, int co
 void threads_start(thread_pool *pool);
 void threads_destroy(thread_pool *pool);
 
-/* Returns when all tasks are done. If the workers are busy or not started, the caller does them all. */
-void threads_run(thread_pool *pool, task_body *body, void *data, int64_t tasks);
+/* A host's parallel_for, on the thread_pool at `user`, for work that any one part can finish. The caller does
+ * part 0, and the parts of workers that are busy, late or not started are left out. */
+void threads_run(void *user, int parts, tz_work *work, void *job);
 
 #endif

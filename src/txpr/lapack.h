@@ -3,27 +3,8 @@
 #ifndef TXPR_LAPACK_H
 #define TXPR_LAPACK_H
 
+#include "ral/lapack.h"
 #include "txpr/operation.h"
-
-typedef enum lapack_routine {
-    LAPACK_GEQRF,
-    LAPACK_GEQP3,
-    LAPACK_ORGQR,
-    LAPACK_ORMQR,
-    LAPACK_SYEVD,
-    LAPACK_GESDD,
-    LAPACK_GESVD,
-    LAPACK_REAL_GEEV,
-    LAPACK_COMPLEX_GEEV,
-    LAPACK_REAL_GEES,
-    LAPACK_COMPLEX_GEES,
-    LAPACK_GEHRD,
-    LAPACK_SYTRD,
-    LAPACK_GTSV,
-    LAPACK_ROUTINES,
-} lapack_routine;
-
-enum { MOST_LAPACK_OPERANDS = 4, MOST_LAPACK_RESULTS = 6, MOST_LAPACK_MODES = 2 };
 
 typedef enum lapack_mode_kind { MODE_LETTER, MODE_FLAG, MODE_NUMBER } lapack_mode_kind;
 

@@ -99,19 +99,22 @@ typedef struct tally {
     atomic_int mistakes;
 } tally;
 
-static void count_tasks(void *data, int64_t first, int64_t end, int thread) {
-    tally *job = data;
-    job->mistakes += atomic_exchange(&job->is_busy[thread], true);
-    for (int64_t task = first; task < end; task++)
-        job->done[task]++;
-    job->is_busy[thread] = false;
+/* A thread's workspace is its flag. */
+static void count_task(ROUTINE_PARAMETERS) {
+    tally *job = (tally *)details;
+    job->mistakes += atomic_exchange((atomic_bool *)workspace, true);
+    job->done[task]++;
+    atomic_store((atomic_bool *)workspace, false);
 }
 
 static void *run_every_size(void *data) {
     tally *job = data;
+    tz_host host = {sizeof host, threads_run, job->pool, .threads = THREADS};
     for (int tasks = 0; tasks < MOST_TASKS; tasks++) {
+        action counting = {tasks, sizeof(atomic_bool), true, .routine = count_task, job};
         memset(job->done, 0, sizeof job->done);
-        threads_run(job->pool, count_tasks, job, tasks);
+        perform_action(&(execution){.host = &host, .links = &(linkage){&counting, .threads = THREADS}}, 0,
+                       NULL, job->is_busy);
         for (int task = 0; task < MOST_TASKS; task++)
             job->mistakes += job->done[task] != (task < tasks);
     }
@@ -134,7 +137,7 @@ TEST(each_task_runs_once_with_or_without_workers_and_with_two_callers) {
 }
 
 /* It returns only if every thread has come. */
-static void meet(void *arrived, UNUSED int64_t first, UNUSED int64_t end, int thread) {
+static void meet(void *arrived, int thread) {
     atomic_fetch_or((atomic_int *)arrived, 1 << thread);
     while (atomic_load((atomic_int *)arrived) != (1 << THREADS) - 1)
         sched_yield();
@@ -147,7 +150,7 @@ TEST(sleeping_workers_wake_for_a_job) {
     for (int round = 0; round < 10; round++) {
         atomic_int arrived = 0;
         nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
-        threads_run(&pool, meet, &arrived, THREADS);
+        threads_run(&pool, THREADS, meet, &arrived);
         assert_int_equal(arrived, (1 << THREADS) - 1);
     }
     threads_destroy(&pool);

@@ -92,7 +92,7 @@ static void deep_layers(const tz_set *in, tz_set *out, void *user) {
 static void equal_kernels_are_generated_once(void **state) {
     (void)state;
     assert_int_equal(occurrences(stage_of(deep_layers, TZ_STAGE_PLAN), ": kernel"), 10);
-    assert_int_equal(occurrences(stage_of(deep_layers, TZ_STAGE_KIR), "step_"), 1);
+    assert_int_equal(occurrences(stage_of(deep_layers, TZ_STAGE_KIR), "kernel step_"), 1);
 }
 
 static size_t scratch_bytes(tz_callback *callback, const tz_set *inputs, const char *bound) {

@@ -216,7 +216,7 @@ static void prefetching_does_not_fault(fixture *test) {
     kir_prefetch(function, at(function, 0, TZ_F32, kir_task(function), 16));
     run(test, function, (void *[]){NULL}, NULL);
     text out = {.owner = test->work};
-    kir_print(&out, function, "test");
+    kir_print(&out, function);
     assert_int_equal(occurrences(text_string(&out), "prefetch"), 1);
 }
 

@@ -9,8 +9,8 @@ enum { MOST_VARIABLES = 48, CELLS = 8, DEEPEST = 4, MOST_TRIPS = 3, PROGRAMS = 4
 
 typedef enum bank { WORDS, INTEGER_LANES, FLOAT_LANES, MASKS, BANKS } bank;
 
-typedef enum action {
-    COPY,
+typedef enum statement_kind {
+    ASSIGN,
     CONSTANT,
     COMBINE,
     CHOOSE,
@@ -28,11 +28,11 @@ typedef enum action {
     REPEAT,
     IF,
     END,
-} action;
+} statement_kind;
 
-/* `bank` is that of the result, where the action leaves a choice. */
+/* `bank` is that of the result, where the kind leaves a choice. */
 typedef struct statement {
-    action action;
+    statement_kind kind;
     bank bank;
     int result, a, b, c;
     int number;
@@ -48,7 +48,7 @@ typedef struct program {
 static void generate(fixture *test, program *p, int length, int depth) {
     for (int i = 0; i < length; i++) {
         bool nests = depth < DEEPEST && random_below(test, 12) == 0;
-        statement s = {.action = nests ? LOOP + random_below(test, 3) : random_below(test, LOOP),
+        statement s = {.kind = nests ? LOOP + random_below(test, 3) : random_below(test, LOOP),
                        .bank = random_below(test, BANKS),
                        .result = random_below(test, p->variables),
                        .a = random_below(test, p->variables),
@@ -60,7 +60,7 @@ static void generate(fixture *test, program *p, int length, int depth) {
         int position = PUSH(test->work, p->statements, s);
         if (nests) {
             generate(test, p, random_below(test, 30), depth + 1);
-            int end = PUSH(test->work, p->statements, (statement){.action = END});
+            int end = PUSH(test->work, p->statements, (statement){.kind = END});
             p->statements.at[position].end = end;
         }
     }
@@ -125,8 +125,8 @@ static void interpret_lane(const program *p, const statement *s, const values *i
     kir_operator op = operator_of(s);
     bool chosen = get(in, s->bank == WORDS ? WORDS : MASKS, s->c, lane) != 0;
     int source = shuffled_lane(p, s, lane);
-    switch (s->action) {
-    case COPY:
+    switch (s->kind) {
+    case ASSIGN:
         set(out, s->bank, s->result, lane, a, x);
         break;
     case CONSTANT:
@@ -179,14 +179,14 @@ static void interpret(const program *p, int first, int end, values *state, uint3
     for (int i = first; i < end; i++) {
         const statement *s = &p->statements.at[i];
         values before = *state;
-        if (s->action < LOOP) {
+        if (s->kind < LOOP) {
             for (int lane = 0; lane < p->lanes; lane++)
                 interpret_lane(p, s, &before, state, memory, lane);
             continue;
         }
-        int trips = s->action == IF ? before.words[s->a] <= before.words[s->b] : 1 + s->number % MOST_TRIPS;
+        int trips = s->kind == IF ? before.words[s->a] <= before.words[s->b] : 1 + s->number % MOST_TRIPS;
         for (int trip = 0; trip < trips; trip++) {
-            state->words[s->result] += s->action == LOOP ? (uint64_t)trip : 0;
+            state->words[s->result] += s->kind == LOOP ? (uint64_t)trip : 0;
             interpret(p, i + 1, s->end, state, memory);
             for (bank b = 0; b < BANKS; b++)
                 for (int v = 0; v < p->variables; v++)
@@ -212,8 +212,8 @@ static void build_statement(kir_function *function, const program *p, const stat
     kir_access access =
         at(function, MEMORY, TZ_U32, kir_immediate(function, KIR_AND, words[s->b], CELLS - 1), 0);
     int pattern[MOST_LANES];
-    switch (s->action) {
-    case COPY:
+    switch (s->kind) {
+    case ASSIGN:
         any[s->result] = any[s->a];
         break;
     case CONSTANT:
@@ -246,7 +246,8 @@ static void build_statement(kir_function *function, const program *p, const stat
         words[s->result] = kir_immediate(function, KIR_DIV, words[s->result], s->number + 1);
         break;
     case CALL:
-        floats[s->result] = kir_call(function, 0, KIR_F32, floats[s->a], floats[s->b]);
+        floats[s->result] =
+            kir_call(function, (kir_callee){0, "difference"}, KIR_F32, floats[s->a], floats[s->b]);
         break;
     case SHUFFLE:
         for (int lane = 0; lane < p->lanes; lane++)
@@ -287,7 +288,7 @@ static int exchange(const program *p, const statement *s, variables *state, kir_
 static void build(kir_function *function, const program *p, int first, int end, variables *state) {
     for (int i = first; i < end; i++) {
         const statement *s = &p->statements.at[i];
-        if (s->action < LOOP) {
+        if (s->kind < LOOP) {
             build_statement(function, p, s, state);
             continue;
         }
@@ -295,9 +296,9 @@ static void build(kir_function *function, const program *p, int first, int end, 
         kir_value trips = kir_word(function, 1 + s->number % MOST_TRIPS), trip = kir_word(function, 0);
         int count = exchange(p, s, state, list, true);
         list[count] = trips;
-        if (s->action == LOOP)
+        if (s->kind == LOOP)
             trip = kir_loop_begin(function, trip, trips, 1, list, count);
-        else if (s->action == REPEAT)
+        else if (s->kind == REPEAT)
             kir_repeat_begin(function, list, count + 1);
         else
             kir_if_begin(function, kir_binary(function, KIR_LESS_EQUAL_UNSIGNED, words[s->a], words[s->b]),
@@ -308,9 +309,9 @@ static void build(kir_function *function, const program *p, int first, int end, 
         build(function, p, i + 1, s->end, &inner);
         exchange(p, s, &inner, list, true);
         list[count] = kir_immediate(function, KIR_SUB, list[count], 1);
-        if (s->action == LOOP)
+        if (s->kind == LOOP)
             kir_loop_end(function, list);
-        else if (s->action == REPEAT)
+        else if (s->kind == REPEAT)
             kir_repeat_end(function, list[count], list);
         else
             kir_if_end(function, list);
@@ -355,7 +356,7 @@ static void run_compiled(fixture *test, const program *p, values *state, uint32_
         for (int v = 0; v < p->variables; v++)
             store_variable(function, b, v, all.of[b][v]);
     run(test, function, (void *[]){memory, state->words, state->integers, state->floats, state->masks},
-        (kir_routine *[]){difference});
+        (lane_code *[]){difference});
 }
 
 static void check_program(fixture *test, int seed) {

@@ -45,26 +45,26 @@ static void values_are_placed_as_far_out_as_they_can_be(fixture *test) {
     kir_loop_end(function, NULL);
     kir_loop_end(function, NULL);
     const char *printed = listing(test, function);
-    assert_string_equal(strchr(printed, '\n') + 1, "  %6: word = argument #0\n"
+    assert_string_equal(strchr(printed, '\n') + 1, "  %6: word = argument buffers\n"
+
                                                    "  %7: word = load i64 %6\n"
-                                                   "  %8: word = load i64 %7\n"
                                                    "  loop\n"
-                                                   "    %10: word = carry 0, %24\n"
-                                                   "    %11: f32 = load f32 %8[%10]\n"
-                                                   "    %12: f32 = sqrt %11\n"
+                                                   "    %9: word = carry 0, %23\n"
+                                                   "    %10: f32 = load f32 %7[%9]\n"
+                                                   "    %11: f32 = sqrt %10\n"
                                                    "    loop\n"
-                                                   "      %14: word = carry 0, %21\n"
-                                                   "      test not_equal %14, 0\n"
+                                                   "      %13: word = carry 0, %20\n"
+                                                   "      test not_equal %13, 0\n"
                                                    "      if\n"
-                                                   "        %17: word = add %10, %14\n"
-                                                   "        %18: f32 = mul %12, 3\n"
-                                                   "        store f32 %8[%17] + 12 bytes, %18\n"
+                                                   "        %16: word = add %9, %13\n"
+                                                   "        %17: f32 = mul %11, 3\n"
+                                                   "        store f32 %7[%16] + 12 bytes, %17\n"
                                                    "      end_if\n"
-                                                   "      %21: word = add %14, 1\n"
-                                                   "      test less %21, 5\n"
+                                                   "      %20: word = add %13, 1\n"
+                                                   "      test less %20, 5\n"
                                                    "    end_loop\n"
-                                                   "    %24: word = add %10, 1\n"
-                                                   "    test less %24, 3\n"
+                                                   "    %23: word = add %9, 1\n"
+                                                   "    test less %23, 3\n"
                                                    "  end_loop\n");
 }
 
@@ -105,11 +105,11 @@ static void control_depends_on_data(fixture *test) {
     kir_repeat_end(function, kir_immediate(function, KIR_NOT_EQUAL, next, 1), state);
     kir_store(function, (kir_access){.dtype = TZ_I64, .base = kir_workspace(function)},
               kir_convert(function, state[1], KIR_I64));
-    kir_kernel *kernel = compile(test, function);
+    kernel_code *kernel = compile(test, function);
     int64_t steps = 0;
-    kernel(NULL, 27, &steps);
+    kernel(NULL, NULL, 27, &steps);
     assert_int_equal(steps, 111);
-    kernel(NULL, 2, &steps);
+    kernel(NULL, NULL, 2, &steps);
     assert_int_equal(steps, 1);
 }
 

@@ -52,7 +52,7 @@ ROUTINE(long_cosines, double, cos)
 typedef struct subject {
     which f;
     bool is_double;
-    kir_kernel *kernel;
+    kernel_code *kernel;
 } subject;
 
 static subject build(fixture *test, which f, tz_dtype dtype, int lanes) {
@@ -60,8 +60,8 @@ static subject build(fixture *test, which f, tz_dtype dtype, int lanes) {
     kir_value i = kir_loop_begin(function, kir_word(function, 0), kir_word(function, BATCH), lanes, NULL, 0);
     kir_value x = kir_load(function, at(function, 0, dtype, i, 0));
     int first_routine = dtype == TZ_F64 ? 2 : 0;
-    kir_value y = f == SIN   ? kir_sin(function, x, first_routine)
-                  : f == COS ? kir_cos(function, x, first_routine + 1)
+    kir_value y = f == SIN   ? kir_sin(function, x, (kir_callee){first_routine, "sin"})
+                  : f == COS ? kir_cos(function, x, (kir_callee){first_routine + 1, "cos"})
                              : functions[f].build(function, x);
     kir_store(function, at(function, 1, dtype, i, 0), y);
     kir_loop_end(function, NULL);
@@ -89,9 +89,8 @@ typedef union batch {
 
 static double check_batch(subject tried, batch *inputs) {
     static batch results;
-    tried.kernel(&(kir_context){(void *[]){inputs, &results},
-                                (kir_routine *[]){sines, cosines, long_sines, long_cosines}},
-                 0, NULL);
+    tried.kernel(&(execution){.lane_routines = (lane_code *[]){sines, cosines, long_sines, long_cosines}},
+                 (void *[]){inputs, &results}, 0, NULL);
     double worst = 0;
     for (int i = 0; i < BATCH; i++) {
         double x = tried.is_double ? inputs->wide[i] : inputs->narrow[i];

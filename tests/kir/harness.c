@@ -108,30 +108,30 @@ kir_access at(kir_function *function, int buffer, tz_dtype dtype, kir_value inde
         .dtype = dtype, .base = kir_buffer(function, buffer), .index = index, .offset = offset, .stride = 1};
 }
 
-static kir_kernel *compile_in(arena *owner, const kir_target *target, kir_function *function) {
+static kernel_code *compile_in(arena *owner, const kir_target *target, kir_function *function) {
     kir_finish(function);
     text code = {.owner = owner};
     size_t start = target->emit(owner, function, &code);
     const char *entry = kir_map_code(owner, &code) + start;
-    kir_kernel *kernel = NULL;
+    kernel_code *kernel = NULL;
     memcpy((void *)&kernel, (const void *)&entry, sizeof kernel);
     return kernel;
 }
 
-kir_kernel *compile(fixture *test, kir_function *function) {
+kernel_code *compile(fixture *test, kir_function *function) {
     return compile_in(test->work, test->target, function);
 }
 
-void run(fixture *test, kir_function *function, void *const *buffers, kir_routine *const *routines) {
+void run(fixture *test, kir_function *function, void *const *buffers, lane_code *const *routines) {
     arena *pages = arena_child(test->work);
-    compile_in(pages, test->target, function)(&(kir_context){buffers, routines}, 0, NULL);
+    compile_in(pages, test->target, function)(&(execution){.lane_routines = routines}, buffers, 0, NULL);
     arena_release_early(test->work, pages);
 }
 
 const char *listing(fixture *test, kir_function *function) {
     text out = {.owner = test->work};
     kir_finish(function);
-    kir_print(&out, function, "example");
+    kir_print(&out, function);
     return text_string(&out);
 }
 

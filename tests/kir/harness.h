@@ -43,8 +43,8 @@ int most_lanes(const fixture *test, tz_dtype dtype);
 kir_access at(kir_function *function, int buffer, tz_dtype dtype, kir_value index, int64_t offset);
 
 /* These finish the function. */
-kir_kernel *compile(fixture *test, kir_function *function);
-void run(fixture *test, kir_function *function, void *const *buffers, kir_routine *const *routines);
+kernel_code *compile(fixture *test, kir_function *function);
+void run(fixture *test, kir_function *function, void *const *buffers, lane_code *const *routines);
 const char *listing(fixture *test, kir_function *function);
 /* What objdump makes of the code, an instruction on each line. Skips the test if there is no objdump for x86.
  */

@@ -233,7 +233,7 @@ static void hoisted_values_yield_to_pressure(fixture *test) {
 static void a_rare_call_costs_the_loop_no_stores(fixture *test) {
     kir_function *function = kir_begin(test->work, test->target, 8);
     kir_value i = begin_loop(function), x = kir_unary(function, KIR_SQRT, read_only(function, 0, i, 0, 1));
-    kir_store(function, at(function, 1, TZ_F32, i, 0), kir_sin(function, x, 0));
+    kir_store(function, at(function, 1, TZ_F32, i, 0), kir_sin(function, x, (kir_callee){0, "sin"}));
     kir_loop_end(function, NULL);
     const char *loop = loop_from(test, function, "vsqrtps"), *branch = strstr(loop, "\nje ");
     assert_non_null(branch);

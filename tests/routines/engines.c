@@ -96,7 +96,7 @@ static const array *run_with(arena *work, const backend *engine, int threads, tx
         results[i] = (array){*output_type(source, i), outputs[i]};
     }
     size_t scratch_bytes = (size_t)round_up((int64_t)compiled.scratch_bytes, CACHE_LINE);
-    execution call = {context, inputs, outputs, .scratch = before_a_fence(work, scratch_bytes)};
+    execution call = {inputs, outputs, before_a_fence(work, scratch_bytes), .host = &context->host};
     assert_int_equal(compiled.run(&compiled, &call), TZ_OK);
     is_running = false;
     arena_destroy(&compiled.memory);

@@ -3,7 +3,7 @@
 
 enum { JCC_SHORT = 0x70, JCC_NEAR = 0x800F, LOOP_ALIGNMENT = 16 };
 
-typedef enum family { CONTROL, WORD, VECTOR, CONVERSION, SHUFFLE, ACCESS, CALL } family;
+typedef enum family { CONTROL, WORD, VECTOR, CONVERSION, SHUFFLE, ACCESS, CALL, REQUEST } family;
 
 static family family_of(const kir_instruction *instruction) {
     switch (instruction->opcode) {
@@ -17,6 +17,8 @@ static family family_of(const kir_instruction *instruction) {
         return SHUFFLE;
     case KIR_CALL:
         return CALL;
+    case KIR_REQUEST:
+        return REQUEST;
     case KIR_ARGUMENT:
     case KIR_SPARE_ADDRESS:
     case KIR_COPY:
@@ -49,7 +51,7 @@ static kir_machine machine_for(bool evex) {
         .allocatable = {UINT16_MAX & ~kir_only(X86_RSP) & ~kir_only(X86_SCRATCH_WORD),
                         vectors & ~kir_only(X86_SCRATCH_VECTOR), masks & ~kir_only(X86_SCRATCH_MASK)},
         .scratch = {X86_SCRATCH_WORD, X86_SCRATCH_VECTOR, X86_SCRATCH_MASK},
-        .arguments = {X86_RDI, X86_RSI, X86_RDX},
+        .arguments = {X86_RDI, X86_RSI, X86_RDX, X86_RCX},
         .form = form_of,
         .can_fold = x86_can_fold,
     };
@@ -116,7 +118,7 @@ static void emit_step(x86_emitter *emitter, const kir_step *step) {
         [CONTROL] = emit_control,     [WORD] = x86_emit_word,
         [VECTOR] = x86_emit_vector,   [CONVERSION] = x86_emit_conversion,
         [SHUFFLE] = x86_emit_shuffle, [ACCESS] = x86_emit_access,
-        [CALL] = x86_emit_call,
+        [CALL] = x86_emit_call,       [REQUEST] = x86_emit_request,
     };
     const kir_instruction *instruction = x86_instruction(emitter, step);
     switch ((kir_action)step->action) {

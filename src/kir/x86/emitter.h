@@ -125,6 +125,7 @@ void x86_emit_access(x86_emitter *emitter, const kir_step *step);
 void x86_enter(x86_emitter *emitter);
 void x86_leave(x86_emitter *emitter);
 void x86_emit_call(x86_emitter *emitter, const kir_step *step);
+void x86_emit_request(x86_emitter *emitter, const kir_step *step);
 
 /* emit.c */
 

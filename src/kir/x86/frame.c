@@ -32,7 +32,7 @@ static void lay_out(x86_emitter *emitter) {
     emitter->call_offset = (int32_t)round_up(
         (int64_t)count[KIR_VECTORS] * x86_vector_slot_bytes(emitter->function), vector_bytes(emitter));
     emitter->slot_offset[KIR_WORDS] = emitter->call_offset;
-    if (has_opcode(emitter->function, KIR_CALL))
+    if (emitter->function->callees.count > 0)
         emitter->slot_offset[KIR_WORDS] = save_offset(emitter, X86_XMM0 + (emitter->evex ? 32 : 16));
     emitter->slot_offset[KIR_MASKS] = emitter->slot_offset[KIR_WORDS] + 8 * count[KIR_WORDS];
     emitter->spare_offset = emitter->slot_offset[KIR_MASKS] + 8 * count[KIR_MASKS];
@@ -107,4 +107,21 @@ void x86_emit_call(x86_emitter *emitter, const kir_step *step) {
     x86_legacy(&emitter->code, CALL, 2, x86_register(X86_SCRATCH_WORD));
     save_or_restore(emitter, step->live, false);
     x86_move(emitter, type, step->result, call_vector(emitter, 0, type));
+}
+
+/* The operands go through the stack, because any of them may be in another's register. */
+void x86_emit_request(x86_emitter *emitter, const kir_step *step) {
+    static const int8_t arguments[] = {X86_RDX, X86_RCX, X86_RDI};
+    const kir_instruction *request = x86_instruction(emitter, step);
+    int first = request->operand[0] ? 0 : 2;
+    save_or_restore(emitter, step->live, true);
+    for (int i = first; i < COUNT_OF(arguments); i++)
+        x86_short_form(&emitter->code, PUSH_REGISTER, step->operand[i]);
+    for (int i = COUNT_OF(arguments) - 1; i >= first; i--)
+        x86_short_form(&emitter->code, POP_REGISTER, arguments[i]);
+    x86_move_number(emitter, X86_RSI, emitter->function->callees.at[request->immediate].number);
+    x86_move(emitter, KIR_WORD, X86_SCRATCH_WORD, x86_memory(X86_RDI, offsetof(execution, services), 8));
+    x86_legacy(&emitter->code, CALL, 2, x86_memory(X86_SCRATCH_WORD, 8 * request->detail, 8));
+    save_or_restore(emitter, step->live, false);
+    x86_move(emitter, KIR_WORD, step->result, x86_register(X86_RAX));
 }

@@ -61,7 +61,8 @@ static tz_tensor *relayed(tz_tensor *w, tz_tensor *end) {
 
 CALLBACK(look_up) {
     tz_tensor *entry = tz_gather(IN("table"), tz_rem(IN("i"), tz_integer(3)), 0);
-    OUT("x", tz_scatter_set(IN("x"), tz_rem(IN("i"), tz_integer(2)), total(tz_sin(tz_mul(IN("x"), entry))), 0));
+    OUT("x",
+        tz_scatter_set(IN("x"), tz_rem(IN("i"), tz_integer(2)), total(tz_sin(tz_mul(IN("x"), entry))), 0));
 }
 
 static tz_tensor *looked_up(tz_tensor *x, tz_tensor *table, tz_tensor *end) {

@@ -1,8 +1,8 @@
 /* Fourier transforms of lines in memory, and of real and many-axis signals by means of those. */
-#ifndef RUNTIME_NUMERIC_FFT_H
-#define RUNTIME_NUMERIC_FFT_H
+#ifndef RAL_NUMERIC_FFT_H
+#define RAL_NUMERIC_FFT_H
 
-#include "runtime/numeric/stages.h"
+#include "ral/numeric/stages.h"
 
 /* Element j of line i is at[i * spacing + j * step]. */
 typedef struct lines {
@@ -222,7 +222,7 @@ ROUTINE void scale_all(real *values, int64_t count, real scale) {
         values[count - 1] *= scale;
 }
 
-ROUTINE void fft_task(const void *details, void *const *data, int64_t task, void *memory) {
+ROUTINE void fft_task(ROUTINE_PARAMETERS) {
     const fft_job *job = details;
     int64_t first = first_item(job->work, task) * job->rows;
     int64_t rows = first_item(job->work, task + 1) * job->rows - first;
@@ -230,19 +230,18 @@ ROUTINE void fft_task(const void *details, void *const *data, int64_t task, void
     real *signal = (real *)data[job->is_inverse] + first * row_reals;
     element *spectrum = (element *)data[!job->is_inverse] + first * job->width;
     vector turn = job->is_inverse ? signs_of_i() : -signs_of_i();
-    char *workspace = (char *)memory + job->spectra_bytes;
+    char *rest = (char *)workspace + job->spectra_bytes;
     if (job->is_inverse)
-        spectrum =
-            transform_leading_axes(job, spectrum, job->is_real ? memory : signal, rows, turn, workspace);
+        spectrum = transform_leading_axes(job, spectrum, job->is_real ? workspace : signal, rows, turn, rest);
     lines ends[2] = {{(element *)signal, 1, job->length}, {spectrum, 1, job->length}};
     if (job->is_real)
-        transform_real_rows(job, signal, spectrum, rows, turn, workspace);
+        transform_real_rows(job, signal, spectrum, rows, turn, rest);
     else
-        transform(job->last, ends[job->is_inverse], ends[!job->is_inverse], rows, turn, workspace);
+        transform(job->last, ends[job->is_inverse], ends[!job->is_inverse], rows, turn, rest);
     if (job->is_inverse)
         scale_all(signal, rows * row_reals, (real)(1 / (double)(job->rows * job->length)));
     else
-        transform_leading_axes(job, spectrum, spectrum, rows, turn, workspace);
+        transform_leading_axes(job, spectrum, spectrum, rows, turn, rest);
 }
 
 #endif

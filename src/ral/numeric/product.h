@@ -1,9 +1,9 @@
 /* Parts of matrices, and the product that does nearly all the arithmetic of a large solve or factorisation.
  */
-#ifndef RUNTIME_NUMERIC_PRODUCT_H
-#define RUNTIME_NUMERIC_PRODUCT_H
+#ifndef RAL_NUMERIC_PRODUCT_H
+#define RAL_NUMERIC_PRODUCT_H
 
-#include "runtime/numeric/vector.h"
+#include "ral/numeric/vector.h"
 
 enum { ROWS_IN_CACHE = 512, COPY_TILE = 8 };
 

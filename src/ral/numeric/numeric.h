@@ -2,15 +2,15 @@
  *
  * The other headers of this folder are written once, over an `element` and a `vector`. Each .c file compiles
  * them for one dtype and one ISA. */
-#ifndef RUNTIME_NUMERIC_NUMERIC_H
-#define RUNTIME_NUMERIC_NUMERIC_H
+#ifndef RAL_NUMERIC_NUMERIC_H
+#define RAL_NUMERIC_NUMERIC_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "ral/execution.h"
 
 enum {
-    WIDEST_VECTOR = 64, /* in bytes */
-    STRIP_DEPTH = 128,  /* the rows of a product's right operand that are packed at a time */
+    NARROWEST_VECTOR = 16, /* in bytes */
+    WIDEST_VECTOR = 64,
+    STRIP_DEPTH = 128, /* the rows of a product's right operand that are packed at a time */
     STRIP_BYTES = 2 * WIDEST_VECTOR * STRIP_DEPTH,
     SMALL_BLOCK = 8,   /* where the recursions over a matrix end */
     SOLVE_CHUNK = 128, /* the right-hand sides that are solved together */
@@ -18,15 +18,9 @@ enum {
     LONGEST_STAGED = 1 << 14,
 };
 
-/* The items of a job are shared among its tasks in equal runs. */
-typedef struct share {
-    int64_t items;
-    int64_t items_for_task;
-} share;
-
 /* An item is a matrix. The workspace is a strip, and for LU then SMALL_BLOCK columns. */
 typedef struct factor_job {
-    share work;
+    portion work;
     int64_t rows;
     int64_t columns;
 } factor_job;
@@ -34,7 +28,7 @@ typedef struct factor_job {
 /* Solves T X = B, or with `is_sideways` T X^T = B^T. An item is a chunk of one system's right-hand sides. The
  * workspace is a strip, and if it is sideways then a chunk. */
 typedef struct solve_job {
-    share work;
+    portion work;
     int64_t size;
     int64_t sides;
     int64_t chunks;
@@ -68,7 +62,7 @@ typedef struct dft {
 
 /* An item is a signal of up to three axes. The workspace holds the spectra, the rows and then the plans'. */
 typedef struct fft_job {
-    share work;
+    portion work;
     bool is_inverse;
     bool is_real;
     int leading_axes; /* all but the last */
@@ -83,15 +77,14 @@ typedef struct fft_job {
     int64_t rows_bytes;
 } fft_job;
 
-typedef void numeric_task(const void *job, void *const *data, int64_t task, void *workspace);
-
 typedef struct numeric_routines {
-    numeric_task *cholesky;
-    numeric_task *lu;
-    numeric_task *solve;
-    numeric_task *fft; /* for the complex dtypes, which also serve their reals */
+    routine_code *cholesky;
+    routine_code *lu;
+    routine_code *solve;
+    routine_code *fft; /* for the complex dtypes, which also serve their reals */
 } numeric_routines;
 
+extern const numeric_routines portable_f32, portable_f64, portable_c64, portable_c128;
 extern const numeric_routines avx2_f32, avx2_f64, avx2_c64, avx2_c128;
 extern const numeric_routines avx512_f32, avx512_f64, avx512_c64, avx512_c128;
 

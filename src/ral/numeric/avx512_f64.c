@@ -3,9 +3,9 @@
 typedef double real;
 typedef double element;
 
-#include "runtime/numeric/avx512.h"
+#include "ral/numeric/avx512.h"
 
-#include "runtime/numeric/factor.h"
+#include "ral/numeric/factor.h"
 
 const numeric_routines avx512_f64 = {cholesky_task, lu_task, solve_task, 0};
 

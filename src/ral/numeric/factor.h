@@ -1,8 +1,8 @@
 /* Cholesky and LU, by recursion on halves, which blocks them for every cache at once. */
-#ifndef RUNTIME_NUMERIC_FACTOR_H
-#define RUNTIME_NUMERIC_FACTOR_H
+#ifndef RAL_NUMERIC_FACTOR_H
+#define RAL_NUMERIC_FACTOR_H
 
-#include "runtime/numeric/solve.h"
+#include "ral/numeric/solve.h"
 
 INLINE real square_root(real value) {
     return sizeof(real) == 4 ? (real)__builtin_sqrtf((float)value) : (real)__builtin_sqrt(value);
@@ -60,7 +60,7 @@ INLINE void fold_down(block a) {
 }
 
 /* It factors the transpose, whose updates run along rows. */
-ROUTINE void cholesky_task(const void *details, void *const *data, int64_t task, void *workspace) {
+ROUTINE void cholesky_task(ROUTINE_PARAMETERS) {
     const factor_job *job = details;
     int64_t size = job->rows;
     for (int64_t item = first_item(job->work, task); item < first_item(job->work, task + 1); item++) {
@@ -168,7 +168,7 @@ ROUTINE void factor_columns(const elimination *lu, int64_t first, int64_t end) {
     factor_columns(lu, cut, end);
 }
 
-ROUTINE void lu_task(const void *details, void *const *data, int64_t task, void *workspace) {
+ROUTINE void lu_task(ROUTINE_PARAMETERS) {
     const factor_job *job = details;
     int64_t steps = least(job->rows, job->columns);
     int64_t elements = job->rows * job->columns;

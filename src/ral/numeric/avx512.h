@@ -1,6 +1,6 @@
 /* What the routines need of an ISA, for AVX-512. */
-#ifndef RUNTIME_NUMERIC_AVX512_H
-#define RUNTIME_NUMERIC_AVX512_H
+#ifndef RAL_NUMERIC_AVX512_H
+#define RAL_NUMERIC_AVX512_H
 
 #include <immintrin.h>
 #include <stdint.h>

@@ -3,9 +3,9 @@
 typedef float real;
 typedef float element;
 
-#include "runtime/numeric/avx2.h"
+#include "ral/numeric/avx2.h"
 
-#include "runtime/numeric/factor.h"
+#include "ral/numeric/factor.h"
 
 const numeric_routines avx2_f32 = {cholesky_task, lu_task, solve_task, 0};
 

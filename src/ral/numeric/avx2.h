@@ -1,6 +1,6 @@
 /* What the routines need of an ISA, for AVX2. */
-#ifndef RUNTIME_NUMERIC_AVX2_H
-#define RUNTIME_NUMERIC_AVX2_H
+#ifndef RAL_NUMERIC_AVX2_H
+#define RAL_NUMERIC_AVX2_H
 
 #include <immintrin.h>
 #include <stdint.h>

@@ -1,7 +1,5 @@
 /* The arguments of each of LAPACK's routines. */
-#include "runtime/lapack_call.h"
-
-#include <string.h>
+#include "ral/lapack.h"
 
 /* The length of a string of one letter. */
 #define ONE ((void *)1)
@@ -15,7 +13,7 @@ static void invoke(lapack_function *function, void *const *a) {
 }
 
 static bool is_complex(const lapack_call *call) {
-    return dtype_is(call->operands[0].dtype, COMPLEXES);
+    return call->operands[0].parts == 2;
 }
 
 static void call_qr(lapack_call *call) {
@@ -54,20 +52,19 @@ static void call_svd(lapack_call *call, char *job) {
 /* The real routine gives the vectors of a conjugate pair as one column of real parts and one of imaginary
  * parts. They are widened in place, from the end. */
 static void widen_vectors(const lapack_array *vectors, const lapack_array *imaginary_values, void *spare) {
-    tz_dtype part = imaginary_values->dtype;
     int64_t size = vectors->rows;
-    size_t column_bytes = (size_t)size * tz_dtype_size(part);
+    size_t column_bytes = (size_t)(size * imaginary_values->element_bytes);
     for (int64_t column = size - 1; column >= 0; column--) {
-        bool is_pair = column > 0 && scalar_load(part, imaginary_values->at, column).real < 0;
+        bool is_pair = column > 0 && load_part(vectors, imaginary_values->at, column) < 0;
         column -= is_pair;
-        memcpy(spare, (char *)vectors->at + (size_t)column * column_bytes, column_bytes << is_pair);
+        __builtin_memcpy(spare, (char *)vectors->at + (size_t)column * column_bytes, column_bytes << is_pair);
         for (int64_t row = 0; row < size; row++) {
-            scalar value = {.real = scalar_load(part, spare, row).real,
-                            .imaginary = is_pair ? scalar_load(part, spare, size + row).real : 0};
-            scalar_store(vectors->dtype, vectors->at, column * size + row, value);
-            value.imaginary = -value.imaginary;
-            if (is_pair)
-                scalar_store(vectors->dtype, vectors->at, (column + 1) * size + row, value);
+            double imaginary = is_pair ? load_part(vectors, spare, size + row) : 0;
+            for (int i = 0; i <= is_pair; i++) {
+                int64_t place = 2 * ((column + i) * size + row);
+                store_part(vectors, vectors->at, place, load_part(vectors, spare, row));
+                store_part(vectors, vectors->at, place + 1, i ? -imaginary : imaginary);
+            }
         }
     }
 }
@@ -82,7 +79,7 @@ static void call_real_geev(lapack_call *call, char *letters) {
             widen_vectors(&out[2 + side], &out[1], call->work[REAL_WORK]);
 }
 
-void lapack_invoke(lapack_call *call) {
+RAL_API void lapack_invoke(lapack_call *call) {
     lapack_array *in = call->operands;
     lapack_array *out = call->results;
     char letters[] = {(char)call->modes[0], (char)call->modes[1]};
@@ -123,43 +120,10 @@ void lapack_invoke(lapack_call *call) {
                out[4].at, ONE);
         break;
     case LAPACK_GTSV: /* JAX pads the lower diagonal at its start */
-        INVOKE(&in->rows, &in[3].columns, (char *)in->at + tz_dtype_size(in->dtype), in[1].at, in[2].at,
+        INVOKE(&in->rows, &in[3].columns, (char *)in->at + in->element_bytes, in[1].at, in[2].at,
                MATRIX(in[3]), out[4].at);
         break;
     default:
         call_qr(call);
     }
-}
-
-/* An f32 answer may have been rounded down. */
-static int64_t answer(tz_dtype dtype, const void *work) {
-    return (int64_t)(scalar_load(dtype_part(dtype), work, 0).real * (1 + 0x1p-22));
-}
-
-void lapack_size_work(lapack_call *call) {
-    int64_t sizes[WORK_KINDS] = {0};
-    if (call->which != LAPACK_GTSV) {
-        scalar answers[WORK_KINDS] = {0};
-        scalar unused = {0};
-        lapack_call query = *call;
-        for (int i = 0; i < MOST_LAPACK_RESULTS; i++)
-            query.results[i].at = query.operands[i % MOST_LAPACK_OPERANDS].at = &unused;
-        for (int kind = 0; kind < WORK_KINDS; kind++) {
-            query.work[kind] = &answers[kind];
-            query.work_sizes[kind] = -1;
-        }
-        lapack_invoke(&query);
-        /* Some answer for empty matrices with less than they then insist on, and most do not answer for their
-         * reals and integers, whose sizes are in their manuals. */
-        const lapack_array *a = call->operands;
-        int64_t small = min64(a->rows, a->columns);
-        int64_t large = max64(a->rows, a->columns);
-        sizes[ELEMENT_WORK] = max64(answer(a->dtype, &answers[ELEMENT_WORK]), max64(a->columns, 1));
-        sizes[REAL_WORK] = max64(answer(a->dtype, &answers[REAL_WORK]), 7 * (int64_t)a->columns);
-        sizes[INTEGER_WORK] = max64(scalar_load(TZ_I32, &answers[INTEGER_WORK], 0).integer, 8 * small);
-        if (call->which == LAPACK_GESDD && is_complex(call) && call->modes[0] != 'N')
-            sizes[REAL_WORK] = small * max64(5 * small + 7, 2 * large + 2 * small + 1);
-    }
-    for (int kind = 0; kind < WORK_KINDS; kind++)
-        call->work_sizes[kind] = (int32_t)sizes[kind];
 }

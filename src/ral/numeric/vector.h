@@ -1,8 +1,8 @@
 /* Vectors of elements. A complex number keeps its two parts side by side, as it does in memory. */
-#ifndef RUNTIME_NUMERIC_VECTOR_H
-#define RUNTIME_NUMERIC_VECTOR_H
+#ifndef RAL_NUMERIC_VECTOR_H
+#define RAL_NUMERIC_VECTOR_H
 
-#include "runtime/numeric/numeric.h"
+#include "ral/numeric/numeric.h"
 
 #define UNROLLED_FOR(...) _Pragma("GCC unroll 8") for (__VA_ARGS__)
 
@@ -14,14 +14,6 @@ enum {
 };
 
 typedef vector unaligned_vector __attribute__((aligned(sizeof(real)), may_alias));
-
-INLINE int64_t least(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
-INLINE int64_t first_item(share work, int64_t task) {
-    return least(task * work.items_for_task, work.items);
-}
 
 INLINE element element_of(real real_part, real imaginary_part) {
     union {

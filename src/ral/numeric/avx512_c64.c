@@ -3,10 +3,10 @@
 typedef float real;
 typedef float _Complex element;
 
-#include "runtime/numeric/avx512.h"
+#include "ral/numeric/avx512.h"
 
-#include "runtime/numeric/factor.h"
-#include "runtime/numeric/fft.h"
+#include "ral/numeric/factor.h"
+#include "ral/numeric/fft.h"
 
 const numeric_routines avx512_c64 = {cholesky_task, lu_task, solve_task, fft_task};
 

@@ -1,8 +1,8 @@
 /* Triangular solves. Every side, triangle and transposition is a lower triangle on the left, by its steps. */
-#ifndef RUNTIME_NUMERIC_SOLVE_H
-#define RUNTIME_NUMERIC_SOLVE_H
+#ifndef RAL_NUMERIC_SOLVE_H
+#define RAL_NUMERIC_SOLVE_H
 
-#include "runtime/numeric/product.h"
+#include "ral/numeric/product.h"
 
 INLINE void substitute(view triangle, block x, bool unit_diagonal) {
     for (int64_t column = 0; column < x.columns; column += LANES) {
@@ -45,7 +45,7 @@ INLINE void solve_chunk(const solve_job *job, const element *a, block x, vector 
     solve_lower(&triangle, &x, job->unit_diagonal, strip);
 }
 
-ROUTINE void solve_task(const void *details, void *const *data, int64_t task, void *workspace) {
+ROUTINE void solve_task(ROUTINE_PARAMETERS) {
     const solve_job *job = details;
     int64_t size = job->size;
     for (int64_t item = first_item(job->work, task); item < first_item(job->work, task + 1); item++) {

@@ -2,10 +2,10 @@
  *
  * A direction is a vector `turn`, such that swap_parts(a) * turn is -i a going forward and i a going back.
  * Tables hold the roots for going back, so one plan serves both. */
-#ifndef RUNTIME_NUMERIC_STAGES_H
-#define RUNTIME_NUMERIC_STAGES_H
+#ifndef RAL_NUMERIC_STAGES_H
+#define RAL_NUMERIC_STAGES_H
 
-#include "runtime/numeric/vector.h"
+#include "ral/numeric/vector.h"
 
 INLINE vector rotate(vector a, vector cosines, vector sines, vector turn) {
     return multiply_add(swap_parts(a), sines * turn, a * cosines);

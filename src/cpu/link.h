@@ -1,0 +1,51 @@
+/* Linking: the kernels of a plan and its regions, the entries that launch them, and the tables between. */
+#ifndef CPU_LINK_H
+#define CPU_LINK_H
+
+#include "cpu/plan.h"
+#include "kir/kir.h"
+#include "kir/perf_map.h"
+#include "runtime/routine.h"
+
+/* A pointer to a function, which is filled in when the code has an address. */
+typedef struct code_use {
+    kernel_code **pointer;
+    int function;
+} code_use;
+
+typedef struct linked {
+    text code; /* as the target's emitter writes it */
+    ARRAY(symbol) functions;
+    ARRAY(code_use) uses;
+    ARRAY(action) actions;
+    ARRAY(const routine *) routines; /* for each action, or NULL */
+    ARRAY(byte_span) constants;
+    map constant_numbers;
+    bool is_any_shared;
+} linked;
+
+/* What a program of machine code keeps. */
+typedef struct loaded {
+    linkage links;
+    kernel_code *prepare; /* or NULL */
+    kernel_code *run;
+} loaded;
+
+/* The entries of `out_program` are among the uses. */
+linked plan_link(const plan *whole, loaded *out_program);
+/* Makes the code executable, and resolves what it names. */
+void plan_load(const plan *whole, program *out_program);
+
+/* entry.c: an unfinished function that runs the steps that are prepared, or the others. */
+kir_function *entry_build(arena *work, linked *tables, const plan *whole, bool prepares);
+
+/* timer.c: in a profile, routines that time a step from before it to after it, and one that runs the stages
+ * of a band and times each. */
+typedef struct band_timer {
+    action band;
+    tz_step_time *stages[];
+} band_timer;
+
+routine_code start_timer, stop_timer, run_timed_band;
+
+#endif
