@@ -38,6 +38,30 @@ static bool worth_splitting(const kir_function *function, kir_value base, kir_su
            depth > regions[regions[function->current_region].floor].depth;
 }
 
+/* The part of a displacement that AArch64 cannot encode. It has 9 signed bits of bytes, or 12 unsigned bits
+ * of the size that is moved. */
+static int64_t out_of_reach(int64_t displacement, int64_t size) {
+    enum { BYTES_REACHED = 256, SIZES_REACHED = 4096 };
+    if (displacement >= -BYTES_REACHED && displacement < BYTES_REACHED)
+        return 0;
+    return displacement & -(displacement % size == 0 ? SIZES_REACHED * size : BYTES_REACHED);
+}
+
+/* What an address cannot hold goes into its base, which is a value, and so is shared with its neighbours.
+ * Only a lone element with no displacement keeps its index. */
+static void shorten_address(kir_function *function, kir_instruction *instruction, kir_access access) {
+    kir_value *base = &instruction->operand[KIR_BASE], *index = &instruction->operand[KIR_INDEX];
+    bool is_lone = instruction->opcode == KIR_BROADCAST || access.count <= 1;
+    int64_t size =
+        instruction->opcode == KIR_PREFETCH ? 8 : element_bytes(access) * (is_lone ? 1 : access.count);
+    if (size == element_bytes(access) && instruction->immediate == 0)
+        return;
+    int64_t excess = out_of_reach(instruction->immediate, size);
+    *base = kir_immediate(function, KIR_ADD, advance(function, *base, *index, element_bytes(access)), excess);
+    *index = KIR_NONE;
+    instruction->immediate -= excess;
+}
+
 /* An instruction that addresses the first lane. Only the innermost term of the index stays an index: the
  * others join the base, and constants become the displacement. */
 static kir_instruction address(kir_function *function, int opcode, kir_access access) {
@@ -62,10 +86,13 @@ static kir_instruction address(kir_function *function, int opcode, kir_access ac
         base = kir_immediate(function, KIR_ADD, base, displacement);
         displacement = 0;
     }
-    return (kir_instruction){.opcode = opcode,
-                             .detail = access.dtype,
-                             .operand = {[KIR_BASE] = base, [KIR_INDEX] = index.inner},
-                             .immediate = displacement};
+    kir_instruction instruction = {.opcode = opcode,
+                                   .detail = access.dtype,
+                                   .operand = {[KIR_BASE] = base, [KIR_INDEX] = index.inner},
+                                   .immediate = displacement};
+    if (!function->has->full_addresses)
+        shorten_address(function, &instruction, access);
+    return instruction;
 }
 
 /* The access to one lane alone, without a mask. A lane that is off is sent to a harmless address. */
@@ -138,7 +165,7 @@ static route choose_route(const kir_function *function, kir_access access, bool 
     const kir_target_details *has = function->has;
     bool wide = element_bytes(access) >= 4;
     /* With fewer lanes, a mask would have to say something about the unused end of its register. */
-    bool maskable = function->lanes >= 4 && (wide ? has->masked_access : has->narrow_access);
+    bool maskable = function->lanes >= 4 && has->masked_access && (wide || has->narrow_access);
     if (!access.indices && !access.mask && !storing && (access.stride == 0 || (access.count == 1 && wide)))
         return BROADCAST;
     if (!access.indices && access.stride == 1)

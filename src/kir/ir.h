@@ -87,8 +87,9 @@ typedef struct kir_target_details {
     bool float_extremes;  /* KIR_MAX and KIR_MIN of floats */
     bool rotate;
     bool scale;
-    bool masked_access; /* of 32-bit and 64-bit elements */
-    bool narrow_access; /* masked access to narrower elements, and stores that drop a lane's high bits */
+    bool full_addresses; /* a scaled index and any 32-bit displacement, together and at no cost */
+    bool masked_access;  /* of 32-bit and 64-bit elements */
+    bool narrow_access;  /* stores that drop a lane's high bits, and any masked access to narrower elements */
     bool gather;
     bool scatter;
 } kir_target_details;

@@ -112,6 +112,11 @@ static kir_value float_extreme(kir_function *function, kir_operator op, kir_valu
                          : kir_binary(function, KIR_SUB, both, bitwise(function, KIR_XOR, forward, backward));
 }
 
+/* Against such a first operand, a pick gives the same as the true extreme. */
+static bool is_plain_bound(const kir_function *function, kir_value a) {
+    return kir_is_constant(function, a) && fabs(kir_real_of(function, a)) > 0;
+}
+
 kir_value kir_legalize_binary(kir_function *function, kir_operator op, kir_value a, kir_value b) {
     kir_type type = (kir_type)kir_at(function, a)->type;
     bool lacks_wide = type == KIR_I64 && !function->has->wide_integers;
@@ -124,6 +129,11 @@ kir_value kir_legalize_binary(kir_function *function, kir_operator op, kir_value
         return lacks_wide ? multiply_wide(function, a, b) : KIR_NONE;
     case KIR_SHIFT_RIGHT:
         return lacks_wide ? shift_right_wide(function, a, b) : KIR_NONE;
+    case KIR_PICK_GREATER:
+    case KIR_PICK_LESS:
+        return function->has->float_extremes && is_plain_bound(function, a)
+                   ? kir_binary(function, op == KIR_PICK_GREATER ? KIR_MAX : KIR_MIN, a, b)
+                   : KIR_NONE;
     case KIR_MAX:
     case KIR_MIN:
     case KIR_MAX_UNSIGNED:

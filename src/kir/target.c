@@ -1,12 +1,13 @@
 #include "kir/target.h"
 
+#include "kir/arm/arm.h"
 #include "kir/x86/x86.h"
 
 #include <errno.h>
 #include <sys/mman.h>
 
 const kir_target *kir_target_at(int index) {
-    static const kir_target *const targets[] = {&x86_avx512, &x86_avx2};
+    static const kir_target *const targets[] = {&x86_avx512, &x86_avx2, &arm_neon};
     return index >= 0 && index < COUNT_OF(targets) ? targets[index] : NULL;
 }
 

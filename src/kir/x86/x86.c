@@ -58,6 +58,7 @@ const kir_target x86_avx512 = {
                                            .all_comparisons = true,
                                            .rotate = true,
                                            .scale = true,
+                                           .full_addresses = true,
                                            .masked_access = true,
                                            .narrow_access = true,
                                            .gather = true,
@@ -70,5 +71,5 @@ const kir_target x86_avx2 = {
     .vector_registers = 15,
     .runs_here = has_avx2,
     .emit = x86_emit,
-    .details = &(const kir_target_details){.masked_access = true, .gather = true},
+    .details = &(const kir_target_details){.full_addresses = true, .masked_access = true, .gather = true},
 };
