@@ -51,7 +51,7 @@ PYTHON = TENZR=$(abspath $(BUILD))/tenzr PYTHONPATH=$(abspath $(SHARED))/jax $(V
 
 test-jax: all $(VENV)/installed
 	@tools/install-packages liblapack3
-	@$(PYTHON) $(SHARED)/jax/parity.py arrays random control convolution linear_algebra
+	@$(PYTHON) $(SHARED)/jax/parity.py arrays random control convolution linear_algebra symbolic
 	@printf '%s\n' tests/jax/*_test.py | xargs -t -P $(JOBS) -n 1 env $(PYTHON)
 
 bench: $(VENV)/installed

@@ -84,10 +84,13 @@ static void note_dtype_remedy(tz_dtype given, tz_dtype wanted) {
         note("JAX narrows %s to %s unless jax_enable_x64 is set", numpy_names[given], numpy_names[wanted]);
 }
 
-static bool have_one_shape(const tz_tensor *a, const tz_tensor *b) {
-    tz_dims left = tz_tensor_shape(a);
-    tz_dims right = tz_tensor_shape(b);
-    return left.count == right.count && memcmp(left.at, right.at, (size_t)left.count * sizeof *left.at) == 0;
+static bool has_shape_for(const tz_tensor *array, const tz_tensor *input) {
+    tz_dims given = tz_tensor_shape(array);
+    tz_dims wanted = tz_tensor_shape(input);
+    bool fits = given.count == wanted.count;
+    for (int axis = 0; fits && axis < given.count; axis++)
+        fits = wanted.at[axis] == TZ_ANY_SIZE || wanted.at[axis] == given.at[axis];
+    return fits;
 }
 
 static void bind(binding *state, const argument *from, const char *name, tz_tensor *array) {
@@ -95,7 +98,7 @@ static void bind(binding *state, const argument *from, const char *name, tz_tens
         die("%s: the input \"%s\" has already been given", from->path, name);
     tz_put(state->bound, name, array);
     const tz_tensor *wanted = tz_get(state->declared, name);
-    bool has_shape = have_one_shape(array, wanted);
+    bool has_shape = has_shape_for(array, wanted);
     if (has_shape && tz_tensor_dtype(array) == tz_tensor_dtype(wanted))
         return;
     complain("%s: the input \"%s\" has the wrong %s: it is %s, but should be %s", from->path, name,
@@ -103,7 +106,7 @@ static void bind(binding *state, const argument *from, const char *name, tz_tens
     if (has_shape)
         note_dtype_remedy(tz_tensor_dtype(array), tz_tensor_dtype(wanted));
     else
-        note("a program is exported for fixed shapes: reshape the array, or export it again for this one");
+        note("reshape the array, or export the program again, for this shape or with symbolic sizes");
     if (!from->name && !from->is_archive && tz_set_count(state->declared) > 1)
         note_entries("files without names bind in order, and JAX sorts a dict's keys. The program takes",
                      state->declared);

@@ -52,9 +52,19 @@ static void apply_with_the_rest(const tz_set *in, tz_set *out, void *user) {
     tz_put_group(out, NULL, tz_function_apply(fixed->function, all));
 }
 
+/* With symbolic sizes, the results are known only once the inputs are. */
+static void require_one_result(tz_function *function, const tz_set *inputs) {
+    tz_set *results = tz_function_outputs(function, inputs);
+    check(tz_set_status(results, &reported));
+    if (tz_set_count(results) != 1)
+        die("--grad needs a program with one scalar result, but %s has %d results",
+            tz_function_name(function), tz_set_count(results));
+}
+
 /* Gradients come in the order of a function's inputs, so this makes a function of only those selected. */
 static void value_and_gradients(const tz_set *in, tz_set *out, void *user) {
     const partial *selected = user;
+    require_one_result(selected->function, in);
     tz_set *varied = tz_set_new();
     for (int i = 0; i < tz_set_count(selected->inputs); i++)
         tz_put(varied, tz_set_name(selected->inputs, i), tz_get(in, tz_set_name(selected->inputs, i)));
@@ -66,11 +76,8 @@ static void value_and_gradients(const tz_set *in, tz_set *out, void *user) {
 
 static tz_function *differentiate(tz_function *function, const char *list) {
     tz_set *declared = tz_function_inputs(function);
-    tz_set *results = tz_function_outputs(function, NULL);
-    check(tz_set_status(results, &reported));
-    if (tz_set_count(results) != 1)
-        die("--grad needs a program with one scalar result, but %s has %d results",
-            tz_function_name(function), tz_set_count(results));
+    if (tz_set_status(tz_function_outputs(function, NULL), NULL) == TZ_OK)
+        require_one_result(function, NULL);
     partial *selected = allocate(sizeof *selected);
     *selected = (partial){function, select_list(declared, list)};
     return tz_function_with_inputs(

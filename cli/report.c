@@ -89,7 +89,8 @@ type_text describe_type(const tz_tensor *tensor) {
     tz_dims shape = tz_tensor_shape(tensor);
     char *next = out.chars + sprintf(out.chars, "%s[", tz_dtype_name(tz_tensor_dtype(tensor)));
     for (int axis = 0; axis < shape.count; axis++)
-        next += sprintf(next, "%s%" PRId64, axis ? "," : "", shape.at[axis]);
+        next += shape.at[axis] == TZ_ANY_SIZE ? sprintf(next, "%s?", axis ? "," : "")
+                                              : sprintf(next, "%s%" PRId64, axis ? "," : "", shape.at[axis]);
     sprintf(next, "]");
     return out;
 }

@@ -20,7 +20,10 @@ typedef struct tz_load_options {
 /* A function with declared inputs, or an error with the line and column of its cause. Inputs and outputs have
  * the names that the program's debug information gives them, with JAX's params['a'][0] as "params.a.0".
  * Without it, they are "arg0", "arg1"... and "result0", "result1"... A tuple's members are each their own
- * input or output. `options` may be NULL. */
+ * input or output. `options` may be NULL.
+ *
+ * A program with symbolic sizes is specialised for the inputs of each call. A size that breaks one of its
+ * constraints is an error then, with that constraint's message, and so is any error in its ops. */
 TZ_API tz_function *tz_function_load(const char *path, const tz_load_options *options);
 /* The same for `length` bytes of text, which are not kept. */
 TZ_API tz_function *tz_function_parse(const char *source, size_t length, const tz_load_options *options);

@@ -20,7 +20,9 @@ TZ_API tz_tensor *tz_arange(tz_dtype dtype, double start, double stop, double st
 TZ_API tz_tensor *tz_linspace(tz_dtype dtype, double start, double stop, int64_t count);
 /* Ones on the diagonal, and zeros elsewhere. */
 TZ_API tz_tensor *tz_eye(tz_dtype dtype, int64_t rows, int64_t columns);
-/* A dtype and shape with no data: enough to compile a function or to ask for its outputs. */
+/* A dtype and shape with no data: enough to compile a function or to ask for its outputs. One with
+ * TZ_ANY_SIZE in its shape only describes an input, for tz_function_with_inputs: it can be inspected and put
+ * in sets, it counts as having no elements, and any other use of it is an error. */
 TZ_API tz_tensor *tz_placeholder(tz_dtype dtype, tz_dims shape);
 
 /* C scalars. They stay f64 and i64 among themselves, and take the dtype of a tensor that they meet, so they

@@ -54,6 +54,8 @@ TZ_API size_t tz_dtype_size(tz_dtype dtype);
 TZ_API const char *tz_dtype_name(tz_dtype dtype);
 
 enum { TZ_MAX_RANK = 16 };
+/* In a placeholder's shape, an axis whose size is left open. */
+enum { TZ_ANY_SIZE = -1 };
 
 /* One number an axis, passed by value: a shape, a list of axes, strides, padding. */
 typedef struct tz_dims {

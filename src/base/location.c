@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
-enum { MOST_BEFORE = 60, LONGEST_EXCERPT = 100, LONGEST_CAUSE = 500 };
+enum { MOST_BEFORE = 60, LONGEST_EXCERPT = 100, ROOM_FOR_CAUSE = 500, PUNCTUATION = 40 };
 
 static bool continues_character(char byte) {
     return (byte & 0xC0) == 0x80;
@@ -33,8 +33,10 @@ void error_locate(tz_error *error, const source_location *where) {
     if (!error || error->line > 0 || error->status == TZ_OUT_OF_MEMORY)
         return;
     tz_error cause = *error;
+    int64_t around = (int64_t)(strlen(where->file) + strlen(where->excerpt)) + where->caret + PUNCTUATION;
+    int room = (int)max64(ROOM_FOR_CAUSE, (int64_t)sizeof cause.message - around);
     error_set(error, cause.status, "%s:%d:%d: error: %.*s\n%s\n%*s^", where->file, where->line, where->column,
-              LONGEST_CAUSE, cause.message, where->excerpt, where->caret, "");
+              room, cause.message, where->excerpt, where->caret, "");
     error->line = where->line;
     error->column = where->column;
 }

@@ -148,6 +148,13 @@ size_t type_bytes(const tensor_type *type) {
     return (size_t)type_elements(type) * tz_dtype_size(type->dtype);
 }
 
+bool type_matches(const tensor_type *type, const tensor_type *pattern) {
+    bool agrees = type->dtype == pattern->dtype && type->shape.count == pattern->shape.count;
+    for (int axis = 0; agrees && axis < type->shape.count; axis++)
+        agrees = pattern->shape.at[axis] == TZ_ANY_SIZE || pattern->shape.at[axis] == type->shape.at[axis];
+    return agrees;
+}
+
 void type_check(const char *op, const tensor_type *type) {
     const tz_dims *shape = &type->shape;
     REQUIRE(dtype_is(type->dtype, ANY_DTYPE), "%s: %d is not a dtype", op, (int)type->dtype);
@@ -164,22 +171,29 @@ void type_check(const char *op, const tensor_type *type) {
     }
 }
 
-static short_text format(const char *prefix, const tz_dims *dims) {
+static short_text format(const char *prefix, const tz_dims *dims, bool is_pattern) {
     enum { LONGEST_TAIL = 32 };
     short_text out;
     int length = snprintf(out.chars, sizeof out.chars, "%s[", prefix);
     int shown = 0;
     for (; shown < min64(dims->count, TZ_MAX_RANK) && length < (int)sizeof out.chars - LONGEST_TAIL; shown++)
-        length += snprintf(out.chars + length, LONGEST_TAIL, "%s%" PRId64, shown ? "," : "", dims->at[shown]);
+        length +=
+            is_pattern && dims->at[shown] == TZ_ANY_SIZE
+                ? snprintf(out.chars + length, LONGEST_TAIL, "%s?", shown ? "," : "")
+                : snprintf(out.chars + length, LONGEST_TAIL, "%s%" PRId64, shown ? "," : "", dims->at[shown]);
     snprintf(out.chars + length, sizeof out.chars - (size_t)length, "%s]",
              shown == dims->count ? "" : ",...");
     return out;
 }
 
 short_text dims_format(tz_dims dims) {
-    return format("", &dims);
+    return format("", &dims, false);
 }
 
 short_text type_format(const tensor_type *type) {
-    return format(tz_dtype_name(type->dtype), &type->shape);
+    return format(tz_dtype_name(type->dtype), &type->shape, false);
+}
+
+short_text pattern_format(tensor_type pattern) {
+    return format(tz_dtype_name(pattern.dtype), &pattern.shape, true);
 }

@@ -77,6 +77,8 @@ typedef struct tensor_type {
 bool type_equal(const tensor_type *a, const tensor_type *b);
 int64_t type_elements(const tensor_type *type);
 size_t type_bytes(const tensor_type *type);
+/* Whether `pattern` is this type, but for the axes where it has TZ_ANY_SIZE. */
+bool type_matches(const tensor_type *type, const tensor_type *pattern);
 /* Fails, naming `op`, unless a tensor of this type can exist. */
 void type_check(const char *op, const tensor_type *type);
 
@@ -87,6 +89,8 @@ typedef struct short_text {
 /* "[2,3]" and "f32[2,3]". The macros' strings last to the end of the statement. */
 short_text dims_format(tz_dims dims);
 short_text type_format(const tensor_type *type);
+/* "f32[?,3]" */
+short_text pattern_format(tensor_type pattern);
 #define DIMS_TEXT(dims) (dims_format(dims).chars)
 #define TYPE_TEXT(type) (type_format(type).chars)
 

@@ -61,6 +61,10 @@ tz_status tensor_check(const char *op, const tz_tensor *tensor, tz_error *error)
     if (tensor->is_donated)
         return error_set(error, TZ_INVALID_STATE, "%s: the tensor %s was donated, and cannot be used again",
                          op, TYPE_TEXT(&tensor->type));
+    if (tensor->open_axes)
+        return error_set(error, TZ_INVALID_ARGUMENT,
+                         "%s: the placeholder %s leaves a size open, but every size must be known here", op,
+                         pattern_format(tensor_pattern(tensor)).chars);
     return TZ_OK;
 }
 

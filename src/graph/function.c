@@ -131,22 +131,54 @@ static void put_placeholders(arena *work, tz_set *out, const void *data) {
         const tz_tensor *given = like->entries.at[i].tensor;
         tz_tensor *placeholder = node_new(&(operation){.kind = TZ_OP_PARAMETER}, &given->type, NULL, 0);
         placeholder->is_weak = given->is_weak;
+        placeholder->open_axes = given->open_axes;
         tz_put(out, like->entries.at[i].name, placeholder);
     }
 }
 
 void function_declare(tz_function *fresh, tz_set *placeholders) {
     function_require("function", fresh);
-    set_require(fresh->name, placeholders);
+    set_require_patterns(fresh->name, placeholders);
     fresh->declared = object_hold(&fresh->memory, placeholders);
+}
+
+static tz_tensor *matching_input(const tz_function *function, const tz_set *inputs, const entry *wanted) {
+    int position = set_find(inputs, wanted->name);
+    REQUIRE(position != ABSENT, "%s: its input \"%s\" is missing", function->name, wanted->name);
+    tz_tensor *given = inputs->entries.at[position].tensor;
+    tensor_type type = tensor_pattern(given);
+    tensor_type pattern = tensor_pattern(wanted->tensor);
+    REQUIRE(type_matches(&type, &pattern), "%s: its input \"%s\" is %s, but should be %s", function->name,
+            wanted->name, pattern_format(type).chars, pattern_format(pattern).chars);
+    return given;
+}
+
+/* As function_arrange, but sizes may stay open. */
+static const tz_set *arrange_patterns(const tz_function *function, const tz_set *inputs) {
+    const tz_set *declared = function->declared;
+    REQUIRE(inputs || declared, "%s: it declares no inputs, so they must be given", function->name);
+    if (!inputs)
+        return declared;
+    set_require_patterns(function->name, inputs);
+    if (!declared)
+        return inputs;
+    for (int i = 0; i < inputs->entries.count; i++)
+        REQUIRE(tz_has(declared, inputs->entries.at[i].name), "%s: it takes no input \"%s\"", function->name,
+                inputs->entries.at[i].name);
+    tz_set *arranged = tz_set_new();
+    for (int i = 0; i < declared->entries.count; i++)
+        tz_put(arranged, declared->entries.at[i].name,
+               matching_input(function, inputs, &declared->entries.at[i]));
+    set_require_patterns(function->name, arranged);
+    return arranged;
 }
 
 static void create_declared(arena *work, void *data) {
     recipe *job = data;
     create_derived(work, job);
-    set_require(job->from.inner->name, job->inputs);
+    set_require_patterns(job->from.inner->name, job->inputs);
     function_declare(job->result,
-                     set_attempt(put_placeholders, function_arrange(job->from.inner, job->inputs)));
+                     set_attempt(put_placeholders, arrange_patterns(job->from.inner, job->inputs)));
     job->result->donated = job->from.inner->donated;
 }
 
@@ -156,7 +188,7 @@ tz_function *tz_function_with_inputs(tz_function *function, const tz_set *inputs
 
 static void put_declared(arena *work, tz_set *out, const void *function) {
     function_require("inputs", function);
-    put_placeholders(work, out, function_arrange(function, NULL));
+    put_placeholders(work, out, arrange_patterns(function, NULL));
 }
 
 tz_set *tz_function_inputs(tz_function *function) {
@@ -164,28 +196,13 @@ tz_set *tz_function_inputs(tz_function *function) {
 }
 
 const tz_set *function_arrange(const tz_function *function, const tz_set *inputs) {
-    const tz_set *declared = function->declared;
-    REQUIRE(inputs || declared, "%s: it declares no inputs, so they must be given", function->name);
-    if (!inputs)
-        return declared;
-    set_require(function->name, inputs);
-    if (!declared)
-        return inputs;
-    for (int i = 0; i < inputs->entries.count; i++)
-        REQUIRE(tz_has(declared, inputs->entries.at[i].name), "%s: it takes no input \"%s\"", function->name,
-                inputs->entries.at[i].name);
-    tz_set *arranged = tz_set_new();
-    for (int i = 0; i < declared->entries.count; i++) {
-        const entry *wanted = &declared->entries.at[i];
-        REQUIRE(tz_has(inputs, wanted->name), "%s: its input \"%s\" is missing", function->name,
-                wanted->name);
-        tz_tensor *given = inputs->entries.at[set_find(inputs, wanted->name)].tensor;
-        REQUIRE(type_equal(&given->type, &wanted->tensor->type),
-                "%s: its input \"%s\" is %s, but should be %s", function->name, wanted->name,
-                TYPE_TEXT(&given->type), TYPE_TEXT(&wanted->tensor->type));
-        tz_put(arranged, wanted->name, given);
+    const tz_set *arranged = arrange_patterns(function, inputs);
+    for (int i = 0; i < arranged->entries.count; i++) {
+        const entry *input = &arranged->entries.at[i];
+        REQUIRE(!input->tensor->open_axes,
+                "%s: its input \"%s\" is %s, so it must be given with every size known", function->name,
+                input->name, pattern_format(tensor_pattern(input->tensor)).chars);
     }
-    set_require(function->name, arranged);
     return arranged;
 }
 

@@ -38,7 +38,7 @@ void function_declare(tz_function *fresh, tz_set *placeholders);
 /* Fails naming `op` if the function is NULL or an error. */
 void function_require(const char *op, const tz_function *function);
 /* `inputs` in the order that the function declares, or else themselves. NULL means the declared placeholders.
- */
+ * Fails if a size is open. */
 const tz_set *function_arrange(const tz_function *function, const tz_set *inputs);
 /* The function on inputs that are arranged, traced now unless it was before. `holder` keeps it. */
 trace *function_trace(arena *holder, tz_function *function, const tz_set *inputs);

@@ -9,7 +9,7 @@ static const tz_tensor *or_error(const tz_tensor *tensor) {
 }
 
 tz_status tz_tensor_status(const tz_tensor *tensor, tz_error *error) {
-    return tensor_check("status", tensor, error);
+    return or_error(tensor)->open_axes ? TZ_OK : tensor_check("status", tensor, error);
 }
 
 tz_op_kind tz_tensor_kind(const tz_tensor *tensor) {
@@ -29,8 +29,16 @@ tz_dtype tz_tensor_dtype(const tz_tensor *tensor) {
     return or_error(tensor)->type.dtype;
 }
 
+tensor_type tensor_pattern(const tz_tensor *x) {
+    tensor_type pattern = x->type;
+    for (int axis = 0; x->open_axes >> axis; axis++)
+        if (x->open_axes >> axis & 1)
+            pattern.shape.at[axis] = TZ_ANY_SIZE;
+    return pattern;
+}
+
 tz_dims tz_tensor_shape(const tz_tensor *tensor) {
-    return or_error(tensor)->type.shape;
+    return tensor_pattern(or_error(tensor)).shape;
 }
 
 int64_t tz_tensor_elements(const tz_tensor *tensor) {

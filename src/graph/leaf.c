@@ -21,11 +21,25 @@ static tz_tensor *variable_new(const leaf *wanted) {
     return node;
 }
 
+static tz_tensor *placeholder_new(tensor_type type) {
+    uint16_t open_axes = 0;
+    for (int axis = 0; dims_valid(&type.shape) && axis < type.shape.count; axis++) {
+        if (type.shape.at[axis] == TZ_ANY_SIZE) {
+            open_axes |= (uint16_t)(1U << axis);
+            type.shape.at[axis] = 0;
+        }
+    }
+    type_check("placeholder", &type);
+    tz_tensor *node = node_new(&(operation){.kind = TZ_OP_PARAMETER}, &type, NULL, 0);
+    node->open_axes = open_axes;
+    return node;
+}
+
 static tz_tensor *build_leaf(arena *work, const void *data) {
     const leaf *wanted = data;
-    type_check(wanted->op, &wanted->type);
     if (wanted->kind == TZ_OP_PARAMETER)
-        return node_new(&(operation){.kind = TZ_OP_PARAMETER}, &wanted->type, NULL, 0);
+        return placeholder_new(wanted->type);
+    type_check(wanted->op, &wanted->type);
     bool is_variable = wanted->kind == TZ_OP_VARIABLE;
     REQUIRE(wanted->data || is_variable || type_elements(&wanted->type) == 0,
             "constant: the data for %s is NULL", TYPE_TEXT(&wanted->type));

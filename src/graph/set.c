@@ -222,22 +222,29 @@ tz_tensor *tz_set_tensor(const tz_set *set, int index) {
     return tensor_hold(set->entries.at[index].tensor);
 }
 
-static tz_status set_check(const char *op, const tz_set *set, tz_error *error) {
+static tz_status set_check(const char *op, const tz_set *set, bool allows_open_sizes, tz_error *error) {
     if (!set)
         return error_set(error, TZ_INVALID_ARGUMENT, "%s: a set is NULL", op);
     tz_status status = set->failure ? error_copy(error, set->failure->error) : TZ_OK;
     for (int i = 0; status == TZ_OK && i < set->entries.count; i++)
-        status = tensor_check(op, set->entries.at[i].tensor, error);
+        if (!allows_open_sizes || !set->entries.at[i].tensor->open_axes)
+            status = tensor_check(op, set->entries.at[i].tensor, error);
     return status;
 }
 
 tz_status tz_set_status(const tz_set *set, tz_error *error) {
-    return set_check("status", set, error);
+    return set_check("status", set, true, error);
 }
 
 void set_require(const char *op, const tz_set *set) {
     tz_error error;
-    if (set_check(op, set, &error) != TZ_OK)
+    if (set_check(op, set, false, &error) != TZ_OK)
+        fail_with(&error);
+}
+
+void set_require_patterns(const char *op, const tz_set *set) {
+    tz_error error;
+    if (set_check(op, set, true, &error) != TZ_OK)
         fail_with(&error);
 }
 

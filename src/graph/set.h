@@ -24,6 +24,8 @@ tz_set *set_attempt(void (*fill)(arena *work, tz_set *out, const void *data), co
 
 /* Fails naming `op` if the set is NULL or has failed, or if tensor_require fails for an entry. */
 void set_require(const char *op, const tz_set *set);
+/* The same, but placeholders may leave sizes open. */
+void set_require_patterns(const char *op, const tz_set *set);
 /* The position of an entry, or ABSENT. */
 int set_find(const tz_set *set, const char *name);
 /* The entries' tensors, in order. */

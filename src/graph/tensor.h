@@ -29,6 +29,7 @@ struct tz_tensor {
     atomic_int consumers; /* the edges to it */
     bool is_weak;         /* a C scalar, which takes the dtype of what it meets */
     bool is_donated;
+    uint16_t open_axes; /* of a placeholder, a bit for each that has any size. In `type` they are empty */
     /* The last lowering that reached it, and its variable there. A mark is much cheaper than a map. */
     uint64_t lowered_by;
     int lowered_as;
@@ -45,6 +46,9 @@ struct tz_tensor {
 static inline int rank_of(const tz_tensor *x) {
     return x->type.shape.count;
 }
+
+/* Its type, with TZ_ANY_SIZE on the open axes. */
+tensor_type tensor_pattern(const tz_tensor *x);
 
 /* Locks the edges and data of every tensor, until `holder` is destroyed. */
 void graph_lock(arena *holder);
@@ -80,7 +84,7 @@ tz_tensor *tensor_hold(tz_tensor *tensor);
 /* Runs `build` in an attempt, and turns its failure into an error tensor. */
 tz_tensor *tensor_attempt(tz_tensor *(*build)(arena *work, const void *data), const void *data);
 
-/* Why `op` cannot use the tensor: it is NULL, an error or donated. */
+/* Why `op` cannot use the tensor: it is NULL, an error, donated, or of an open size. */
 tz_status tensor_check(const char *op, const tz_tensor *tensor, tz_error *error);
 /* The same, but it fails. */
 void tensor_require(const char *op, const tz_tensor *tensor);

@@ -9,7 +9,7 @@
 #include "runtime/buffer.h"
 #include "txpr/operation.h"
 
-enum { UNKNOWN_SIZE = -1 };
+enum { UNKNOWN_SIZE = TZ_ANY_SIZE };
 
 typedef enum mlir_type_kind {
     MLIR_TENSOR,

@@ -18,21 +18,23 @@ typedef struct loaded {
     ports outputs;
     ARRAY(const mlir_op *) tests; /* what runs in place of the entry */
     bool has_platforms;
-    int platform;
+    bool is_symbolic;
+    atomic_int platform; /* ABSENT until it is known */
 } loaded;
 
 /* One import, whose failure gets the place of the op that it was at. */
 typedef struct importing {
     loaded *program;
     const tz_set *in;
-    tz_set *out;
+    tz_set *out; /* NULL only to try whether the import works */
+    int platform;
     importer state;
 } importing;
 
 static tz_status attempt_import(void (*body)(arena *work, void *data), importing *job, tz_error *error) {
     const loaded *program = job->program;
-    job->state =
-        (importer){program->module, .has_platforms = program->has_platforms, .current = program->entry};
+    job->state = (importer){program->module, .has_platforms = program->has_platforms,
+                            .is_symbolic = program->is_symbolic, .current = program->entry};
     tz_status status = attempt_in_scope(body, job, error);
     if (status != TZ_OK)
         error_locate(error, &job->state.current->where);
@@ -41,18 +43,17 @@ static tz_status attempt_import(void (*body)(arena *work, void *data), importing
 
 static tz_tensor *input_for(const importing *job, const port *input) {
     if (input->kind == PORT_PLATFORM)
-        return tz_full(input->type->tensor.dtype, TZ_NO_DIMS, job->program->platform);
+        return tz_full(input->type->tensor.dtype, TZ_NO_DIMS, job->platform);
     if (input->kind == PORT_TOKEN)
         return token_new();
-    return job->in ? convert_to(tz_get(job->in, input->name), input->type->tensor.dtype)
-                   : trace_parameter(&input->type->tensor);
+    tz_tensor *given = convert_to(tz_get(job->in, input->name), input->type->tensor.dtype);
+    return job->out || given->error ? given : trace_parameter(&given->type);
 }
 
-/* With no sets, it only tries whether the import works. */
 static void import_entry(arena *work, void *data) {
     importing *job = data;
     const loaded *program = job->program;
-    if (!job->in)
+    if (!job->out)
         scope_open_trace(work, "load");
     tz_tensor **inputs = NEW(work, tz_tensor *, program->inputs.count);
     for (int i = 0; i < program->inputs.count; i++)
@@ -72,29 +73,42 @@ static void import_tests(arena *work, void *data) {
     }
 }
 
+/* The text does not say which of its platforms is the CPU. It is the one that calls LAPACK, or else the first
+ * that can run, or else ABSENT. */
+static tz_status guess_platform(importing trial, int *out_platform, tz_error *error) {
+    *out_platform = ABSENT;
+    for (int count = 1; trial.platform < count; trial.platform++) {
+        tz_status status = attempt_import(import_entry, &trial, error);
+        if (status == TZ_OUT_OF_MEMORY)
+            return status;
+        if (trial.state.calls_lapack || (*out_platform == ABSENT && status == TZ_OK))
+            *out_platform = trial.platform;
+        if (trial.state.calls_lapack)
+            break;
+        count = (int)min64(max64(count, trial.state.most_known_branches), MOST_PLATFORMS);
+    }
+    return TZ_OK;
+}
+
+/* Trying the platforms takes sizes, so it waits for a trace. If none can run, the first is left to say why.
+ */
+static tz_status choose_platform(importing *job, tz_error *error) {
+    int platform = atomic_load(&job->program->platform);
+    if (platform == ABSENT &&
+        guess_platform((importing){job->program, .in = job->in}, &platform, error) != TZ_OK)
+        return error->status;
+    if (platform != ABSENT)
+        atomic_store(&job->program->platform, platform);
+    job->platform = platform == ABSENT ? 0 : platform;
+    return TZ_OK;
+}
+
 static void trace_program(const tz_set *in, tz_set *out, void *user) {
     importing job = {.program = user, .in = in, .out = out};
     tz_error error;
-    if (attempt_import(job.program->tests.count ? import_tests : import_entry, &job, &error) != TZ_OK)
+    if (choose_platform(&job, &error) != TZ_OK ||
+        attempt_import(job.program->tests.count ? import_tests : import_entry, &job, &error) != TZ_OK)
         set_fail(out, tensor_failure(&error));
-}
-
-/* The text does not say which of its platforms is the CPU. It is the one that calls LAPACK, or else the first
- * that can run. If none can, the first is left to say why. */
-static int guess_platform(loaded *program) {
-    int usable = ABSENT;
-    for (int count = 1; program->platform < count; program->platform++) {
-        importing job = {.program = program};
-        tz_error error;
-        tz_status status = attempt_import(import_entry, &job, &error);
-        if (status == TZ_OUT_OF_MEMORY)
-            fail_with(&error);
-        if (job.state.calls_lapack)
-            return program->platform;
-        usable = usable == ABSENT && status == TZ_OK ? program->platform : usable;
-        count = (int)min64(max64(count, job.state.most_known_branches), MOST_PLATFORMS);
-    }
-    return usable == ABSENT ? 0 : usable;
 }
 
 static int position_of_cpu(const char *platforms) {
@@ -138,7 +152,7 @@ static void read_ports(arena *work, void *data) {
     (void)work;
     importing *job = data;
     loaded *program = job->program;
-    program->inputs = input_ports(&program->memory, program->entry);
+    program->inputs = input_ports(&program->memory, program->module, program->entry);
     program->outputs = output_ports(&program->memory, program->entry);
     for (int i = 0; i < program->inputs.count; i++) {
         const port *input = &program->inputs.at[i];
@@ -147,13 +161,13 @@ static void read_ports(arena *work, void *data) {
         if (input->kind != PORT_TENSOR)
             continue;
         mlir_require_known(input->type);
-        if (input->type->kind != MLIR_TENSOR || dims_has(&type->shape, UNKNOWN_SIZE))
-            fail(TZ_UNSUPPORTED,
-                 "the input \"%s\" is %s, but symbolic shapes are not supported: export it with fixed ones",
-                 input->name, input->type->spelling);
+        if (input->type->kind != MLIR_TENSOR)
+            fail(TZ_UNSUPPORTED, "the input \"%s\" is %s, but should be a tensor of known rank", input->name,
+                 input->type->spelling);
+        program->is_symbolic |= dims_has(&type->shape, UNKNOWN_SIZE);
         tz_put(job->out, input->name, tz_placeholder(type->dtype, type->shape));
     }
-    set_require("load", job->out);
+    set_require_patterns("load", job->out);
 }
 
 static void prepare_entry(arena *work, loaded *program, const tz_load_options *options, tz_set *out_inputs) {
@@ -163,8 +177,7 @@ static void prepare_entry(arena *work, loaded *program, const tz_load_options *o
     if (attempt_import(read_ports, &(importing){.program = program, .out = out_inputs}, &error) != TZ_OK)
         fail_with(&error);
     if (program->has_platforms)
-        program->platform =
-            options->platforms ? position_of_cpu(options->platforms) : guess_platform(program);
+        program->platform = options->platforms ? position_of_cpu(options->platforms) : ABSENT;
 }
 
 static void finalize(void *self) {
@@ -184,7 +197,8 @@ tz_function *stablehlo_function(arena *work, byte_span source, const tz_load_opt
     tz_function *function =
         tz_function_new(function_name(program->entry), trace_program, object_retain(program), object_release);
     function_declare(function, inputs);
-    /* Its shapes are known, so its errors need not wait for a call. */
-    function_trace(work, function, inputs);
+    /* With its shapes known, its errors need not wait for a call. */
+    if (!program->is_symbolic)
+        function_trace(work, function, inputs);
     return function;
 }

@@ -21,7 +21,10 @@ const tensor_type *declared_type(const import_site *site, int index) {
     mlir_require_known(types->at[index]);
     REQUIRE(types->at[index]->kind == MLIR_TENSOR, "%s: its result is %s, but should be a ranked tensor",
             site->name, types->at[index]->spelling);
-    return &types->at[index]->tensor;
+    if (!site->result_shapes)
+        return &types->at[index]->tensor;
+    tensor_type type = {types->at[index]->tensor.dtype, known_dims(site->work, site->result_shapes[index])};
+    return arena_copy(site->work, &type, sizeof type);
 }
 
 const tensor_type *static_type(const import_site *site, int index) {
@@ -38,14 +41,10 @@ const mlir_region *site_region(const import_site *site, int index) {
 }
 
 static bool describes(const mlir_type *declared, const tensor_type *actual) {
-    const tz_dims *shape = &declared->tensor.shape;
     if (declared->kind == MLIR_UNRANKED)
         return declared->tensor.dtype == actual->dtype;
-    bool agrees = (declared->kind == MLIR_TENSOR || declared->kind == MLIR_TOKEN) &&
-                  declared->tensor.dtype == actual->dtype && shape->count == actual->shape.count;
-    for (int axis = 0; agrees && axis < shape->count; axis++)
-        agrees = shape->at[axis] == UNKNOWN_SIZE || shape->at[axis] == actual->shape.at[axis];
-    return agrees;
+    return (declared->kind == MLIR_TENSOR || declared->kind == MLIR_TOKEN) &&
+           type_matches(actual, &declared->tensor);
 }
 
 /* Tensors that the text gives types for: whose they are, and what they are to it. */
@@ -132,6 +131,8 @@ static void import_op(arena *work, import_frame *frame, const mlir_op *op) {
         work, frame, op, .attributes = &op->attributes, .operands = operands.at, .count = operands.count};
     if (!import_by_name(&site, op->name))
         refuse_unknown(op->name);
+    if (frame->shared->is_symbolic && site.results.count == 1)
+        site.results.at[0] = fold_sizes(site.results.at[0]);
     define(work, frame, op->first_result, &op->result_types,
            (typed_list){op->name, "result", site.results.at, site.results.count});
 }

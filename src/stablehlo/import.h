@@ -22,6 +22,7 @@ typedef struct import_site {
     int detail; /* the rule's */
     tz_tensor *const *operands;
     int count;
+    tz_tensor *const *result_shapes; /* of a custom call with symbolic results, one for each; or NULL */
     tensor_array results;
 } import_site;
 
@@ -34,6 +35,9 @@ struct import_rule {
     int detail;
 };
 
+/* The detail of an op that has a dynamic_ namesake, whose attributes are operands. */
+enum { STATIC, DYNAMIC };
+
 /* Each list ends with a NULL name. An elementwise primitive with no attributes needs no rule. */
 extern const import_rule basic_rules[], control_rules[], contraction_rules[], indexing_rules[],
     reduction_rules[], movement_rules[], check_rules[], math_rules[], matrix_rules[];
@@ -43,7 +47,8 @@ void give(import_site *site, tz_tensor *result);
 /* Adds all the results of a primitive. */
 void give_all(import_site *site, const operation *op, tz_tensor *const *operands, int count);
 
-/* The type that the text gives a result. Its sizes may be UNKNOWN_SIZE, unless it is asked for as static. */
+/* The type that the text, or a custom call's shape operand, gives a result. Its sizes may be UNKNOWN_SIZE,
+ * unless it is asked for as static. */
 const tensor_type *declared_type(const import_site *site, int index);
 const tensor_type *static_type(const import_site *site, int index);
 
@@ -56,6 +61,11 @@ const tensor_type *static_type(const import_site *site, int index);
 byte_span known_elements(arena *work, tz_tensor *x);
 /* Those of an integer vector or scalar, such as a shape. */
 tz_dims known_dims(arena *work, tz_tensor *x);
+int64_t known_integer(arena *work, tz_tensor *x);
+/* One column of a matrix of integers, such as a padding. */
+tz_dims known_column(arena *work, tz_tensor *matrix, int column);
+/* A constant in place of a few integers that one op computes from constants; otherwise `x`. */
+tz_tensor *fold_sizes(tz_tensor *x);
 
 /* Whether it depends on no input, and only on a little arithmetic. */
 bool is_quickly_known(arena *work, tz_tensor *x);
@@ -72,12 +82,15 @@ region_recipe site_recipe(const import_site *site, int index, int count);
 /* A program of scalars that takes nothing from outside. */
 txpr *scalar_program(arena *work, const tensor_type *types, int count, region_recipe recipe);
 txpr *scalar_region(const import_site *site, int index);
+/* The same for the function that a custom call is given. */
+txpr *scalar_computation(const import_site *site);
 
 /* What one import shares. */
 typedef struct importer {
     const stablehlo_module *module;
     bool hides_constants;
     bool has_platforms;
+    bool is_symbolic;
     const mlir_op *current; /* the op to blame for a failure */
     int depth;
     int most_known_branches; /* of a case whose index was known */
@@ -103,6 +116,7 @@ void explain_unknown(const char *name, tz_error *error);
 tz_tensor *import_elements(const import_site *site, const mlir_attribute *value);
 tz_tensor *token_new(void);
 void import_scan(import_site *site);
+void import_shape_assertion(import_site *site);
 /* A region may compute in a wider dtype than its operands have. */
 void widen_for(const txpr *region, tz_tensor **operands, int count);
 /* The strides, padding and dilations of a window of this shape. */

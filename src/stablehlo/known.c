@@ -12,12 +12,7 @@ static void destroy_memory(void *compiled) {
     arena_destroy(&((program *)compiled)->memory);
 }
 
-byte_span known_elements(arena *work, tz_tensor *x) {
-    tensor_require("shape", x);
-    if (x->trace)
-        fail(TZ_UNSUPPORTED,
-             "a value of %s must be known when the program is compiled, but depends on its inputs",
-             TYPE_TEXT(&x->type));
+static byte_span evaluate_alone(arena *work, tz_tensor *x) {
     void *elements = NEW(work, char, type_bytes(&x->type));
     arena *local = arena_child(work);
     lowered graph = lower_alone(local, x);
@@ -40,15 +35,42 @@ byte_span known_elements(arena *work, tz_tensor *x) {
     return (byte_span){elements, type_bytes(&x->type)};
 }
 
+byte_span known_elements(arena *work, tz_tensor *x) {
+    tensor_require("shape", x);
+    if (x->trace)
+        fail(TZ_UNSUPPORTED,
+             "a value of %s must be known when the program is compiled, but depends on its inputs",
+             TYPE_TEXT(&x->type));
+    if (x->op.kind == TZ_OP_CONSTANT && x->op.constant &&
+        x->op.constant->elements.size == type_bytes(&x->type))
+        return x->op.constant->elements;
+    return evaluate_alone(work, x);
+}
+
 tz_dims known_dims(arena *work, tz_tensor *x) {
     tensor_require("shape", x);
     REQUIRE(dtype_is(x->type.dtype, INTEGERS) && rank_of(x) <= 1 && type_elements(&x->type) <= TZ_MAX_RANK,
             "%s should be a list of at most %d integers", TYPE_TEXT(&x->type), TZ_MAX_RANK);
+    scalar same;
+    if (is_splat(x, &same))
+        return dims_filled((int)type_elements(&x->type), same.integer);
     const void *elements = known_elements(work, x).data;
     tz_dims dims = {0};
     for (int64_t i = 0; i < type_elements(&x->type); i++)
         dims_push(&dims, scalar_load(x->type.dtype, elements, i).integer);
     return dims;
+}
+
+int64_t known_integer(arena *work, tz_tensor *x) {
+    tz_dims list = known_dims(work, x);
+    REQUIRE(list.count == 1, "%s should be one integer", TYPE_TEXT(&x->type));
+    return list.at[0];
+}
+
+tz_dims known_column(arena *work, tz_tensor *matrix, int column) {
+    REQUIRE(rank_of(matrix) == 2, "the padding is %s, but should be a matrix", TYPE_TEXT(&matrix->type));
+    return known_dims(
+        work, reshape_to(slice_axis(matrix, 1, column, column + 1), TZ_DIMS(matrix->type.shape.at[0])));
 }
 
 bool is_quickly_known(arena *work, tz_tensor *x) {
@@ -98,10 +120,33 @@ region_recipe site_recipe(const import_site *site, int index, int count) {
     return (region_recipe){build_region, arena_copy(site->work, &use, sizeof use)};
 }
 
-txpr *scalar_region(const import_site *site, int index) {
-    const mlir_types *declared = &site_region(site, index)->argument_types;
+static txpr *scalars_as_declared(const import_site *site, const mlir_types *declared, region_recipe recipe) {
     tensor_type *types = NEW(site->work, tensor_type, declared->count);
     for (int i = 0; i < declared->count; i++)
         types[i].dtype = declared->at[i]->tensor.dtype;
-    return scalar_program(site->work, types, declared->count, site_recipe(site, index, declared->count));
+    return scalar_program(site->work, types, declared->count, recipe);
+}
+
+txpr *scalar_region(const import_site *site, int index) {
+    const mlir_types *declared = &site_region(site, index)->argument_types;
+    return scalars_as_declared(site, declared, site_recipe(site, index, declared->count));
+}
+
+typedef struct function_use {
+    importer *shared;
+    const mlir_op *function;
+} function_use;
+
+static tensor_array build_function(arena *work, tz_tensor *const *inputs, const void *data) {
+    const function_use *use = data;
+    return import_function(work, use->shared, use->function, inputs,
+                           function_type(use->function)->members.count);
+}
+
+txpr *scalar_computation(const import_site *site) {
+    const char *name = mlir_string(mlir_item(mlir_get(site->attributes, "called_computations"), 0));
+    function_use use = {site->frame->shared, module_function(site->frame->shared->module, name)};
+    REQUIRE(use.function, "there is no function @%s", name);
+    return scalars_as_declared(site, &function_type(use.function)->members,
+                               (region_recipe){build_function, &use});
 }

@@ -1,7 +1,5 @@
 #include "stablehlo/ports.h"
 
-#include "stablehlo/module.h"
-
 #include <string.h>
 
 /* A key in JAX's paths is [0], ['name'], ["name"] or [<flat index 0>]. Returns what follows it, or NULL. */
@@ -76,13 +74,39 @@ static bool is_platform_index(const mlir_op *function, int index) {
     return constant && strcmp(mlir_string(constant), "_platform_index") == 0;
 }
 
-ports input_ports(arena *owner, const mlir_op *function) {
-    const mlir_types *types = &function_type(function)->members;
+static const mlir_attribute *argument_location(const mlir_op *function, int index) {
     const mlir_region *body = function->regions.at;
+    return body && index < body->argument_types.count ? body->argument_locations[index] : NULL;
+}
+
+/* A symbolic export's entry checks the sizes and calls the function itself, whose arguments have the names.
+ */
+static void find_wrapped_locations(const stablehlo_module *module, const mlir_op *function,
+                                   const mlir_attribute **out_locations) {
+    static const char wrapped_name[] = "_wrapped_jax_export_main";
+    const mlir_op *wrapped = module_function(module, wrapped_name);
+    const mlir_region *body = function->regions.at;
+    for (int i = 0; wrapped && body && i < body->ops.count; i++) {
+        const mlir_op *call = body->ops.at[i];
+        const mlir_attribute *callee = mlir_find(&call->attributes, "callee");
+        bool is_wrapped = callee && callee->kind == MLIR_STRING && strcmp(callee->string, wrapped_name) == 0;
+        for (int j = 0; is_wrapped && j < call->operands.count; j++) {
+            int index = call->operands.at[j] - body->first_argument;
+            if (index >= 0 && index < function_type(function)->members.count)
+                out_locations[index] = argument_location(wrapped, j);
+        }
+    }
+}
+
+ports input_ports(arena *owner, const stablehlo_module *module, const mlir_op *function) {
+    const mlir_types *types = &function_type(function)->members;
+    const mlir_attribute **wrapped = NEW(owner, const mlir_attribute *, types->count);
+    find_wrapped_locations(module, function, wrapped);
     listing list = {owner, .taken = {.owner = owner}};
     for (int i = 0, position = 0; i < types->count; i++) {
-        const mlir_attribute *location =
-            body && i < body->argument_types.count ? body->argument_locations[i] : NULL;
+        const mlir_attribute *location = argument_location(function, i);
+        if (wrapped[i] && (!location || location->kind != MLIR_STRING))
+            location = wrapped[i];
         REQUIRE(!location || location->kind != MLIR_UNDEFINED,
                 "the location that names argument %d is not defined: is the file truncated?", i);
         port added = {is_platform_index(function, i) ? PORT_PLATFORM : PORT_TENSOR, .type = types->at[i]};

@@ -2,7 +2,7 @@
 #ifndef STABLEHLO_PORTS_H
 #define STABLEHLO_PORTS_H
 
-#include "mlir/module.h"
+#include "stablehlo/module.h"
 
 /* Callers see only the first kind. */
 typedef enum port_kind { PORT_TENSOR, PORT_TOKEN, PORT_PLATFORM } port_kind;
@@ -14,7 +14,7 @@ typedef struct port {
 } port;
 typedef ARRAY(port) ports;
 
-ports input_ports(arena *owner, const mlir_op *function);
+ports input_ports(arena *owner, const stablehlo_module *module, const mlir_op *function);
 ports output_ports(arena *owner, const mlir_op *function);
 
 #endif

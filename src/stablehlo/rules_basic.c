@@ -111,6 +111,7 @@ const import_rule basic_rules[] = {
     {"stablehlo.iota", import_iota, 0, 0},
     {"stablehlo.dynamic_iota", import_iota, 1, 0},
     {"stablehlo.get_dimension_size", import_dimension_size, 1, 0},
+    {"@shape_assertion", import_shape_assertion, VARIADIC, 0},
     {"stablehlo.replica_id", import_only_device, 0, 0},
     {"stablehlo.partition_id", import_only_device, 0, 0},
     {"stablehlo.convert", import_convert, 1, 0},

@@ -38,13 +38,6 @@ static tz_dims read_layout(const import_site *site, const convolution_layout *la
     return axes;
 }
 
-static tz_dims known_column(const import_site *site, tz_tensor *matrix, int column) {
-    REQUIRE(rank_of(matrix) == 2, "%s: its padding is %s, but should be a matrix", site->name,
-            TYPE_TEXT(&matrix->type));
-    return known_dims(
-        site->work, reshape_to(slice_axis(matrix, 1, column, column + 1), TZ_DIMS(matrix->type.shape.at[0])));
-}
-
 static tz_dims reversed_axes(const import_site *site, tz_dims spatial) {
     tz_dims reverses = mlir_dims_or(site->attributes, "window_reversal", dims_filled(spatial.count, 0));
     tz_dims axes = {0};
@@ -70,8 +63,8 @@ static void import_convolution(import_site *site) {
     convolution.window =
         read_window(site, dims_pick(&kernel->type.shape, spatial), "lhs_dilation", "rhs_dilation");
     if (site->count == 3) {
-        convolution.window.low = known_column(site, site->operands[2], 0);
-        convolution.window.high = known_column(site, site->operands[2], 1);
+        convolution.window.low = known_column(site->work, site->operands[2], 0);
+        convolution.window.high = known_column(site->work, site->operands[2], 1);
     }
     contract(site, &(operation){TZ_OP_CONVOLUTION, .convolution = &convolution}, site->operands[0],
              reverse_axes(kernel, reversed_axes(site, spatial)));

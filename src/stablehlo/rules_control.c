@@ -92,12 +92,38 @@ static void import_composite(import_site *site) {
         site->results = import_call(site->work, site->frame, decomposition, site->operands, site->count);
 }
 
+/* With symbolic results, the last operands are their shapes. */
+static void take_result_shapes(import_site *site) {
+    const mlir_attribute *listed = mlir_find(site->attributes, "indices_of_shape_operands");
+    if (!listed)
+        return;
+    tz_dims positions = mlir_dims(listed);
+    tz_dims last = dims_range(site->count - positions.count, site->count);
+    REQUIRE(positions.count == site->op->result_types.count && positions.count <= site->count &&
+                dims_equal(&positions, &last),
+            "%s: its last operands should be the shapes of its results", site->name);
+    site->count -= positions.count;
+    site->result_shapes = site->operands + site->count;
+}
+
+static void require_result_shapes(const import_site *site) {
+    for (int i = 0; site->result_shapes && i < site->results.count; i++) {
+        tensor_require(site->name, site->results.at[i]);
+        const tensor_type *type = &site->results.at[i]->type;
+        REQUIRE(dims_equal(&type->shape, &declared_type(site, i)->shape),
+                "%s: result %d is %s, but is declared as %s", site->name, i, TYPE_TEXT(type),
+                TYPE_TEXT(declared_type(site, i)));
+    }
+}
+
 static void import_custom_call(import_site *site) {
     text name = {.owner = site->work};
     text_print(&name, "@%s", mlir_string(mlir_get(site->attributes, "call_target_name")));
     site->frame->shared->calls_lapack |= strncmp(text_string(&name), "@lapack_", strlen("@lapack_")) == 0;
+    take_result_shapes(site);
     if (!import_by_name(site, name.chars))
         refuse_unknown(name.chars);
+    require_result_shapes(site);
 }
 
 const import_rule control_rules[] = {

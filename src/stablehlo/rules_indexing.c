@@ -57,28 +57,22 @@ static void import_sort(import_site *site) {
     give_all(site, &(operation){TZ_OP_SORT, 1, &comparator, .axis = &axis}, site->operands, site->count);
 }
 
-/* Older exports make it a custom call. */
+/* Older exports make it a custom call. The dynamic one has k as a second operand. */
 static void import_top_k(import_site *site) {
     const mlir_attribute *wrapped = mlir_find(site->attributes, "mhlo.attributes");
-    int64_t k = mlir_integer(mlir_get(wrapped ? wrapped : site->attributes, "k"));
+    int64_t k = site->count == 2 ? known_integer(site->work, site->operands[1])
+                                 : mlir_integer(mlir_get(wrapped ? wrapped : site->attributes, "k"));
     give_all(site, &(operation){TZ_OP_TOP_K, .k = &k}, site->operands, 1);
 }
 
-static tensor_array call_comparator(arena *work, tz_tensor *const *inputs, const void *data) {
-    const import_site *site = data;
-    return import_call(work, site->frame, mlir_item(mlir_get(site->attributes, "called_computations"), 0),
-                       inputs, site->count);
-}
-
-/* The exact answer, as XLA gives on a CPU. The second half of the operands are initial values. */
+/* The exact answer, as XLA gives on a CPU. The inputs are followed by initial values, and in the dynamic one
+ * by k, which the shape of the results also tells. */
 static void import_approximate_top_k(import_site *site) {
     int count = site->count / 2;
     int64_t axis = mlir_integer(mlir_get(mlir_get(site->attributes, "mhlo.backend_config"), "reduction_dim"));
-    REQUIRE(site->count == 2 * count, "%s: each input needs an initial value", site->name);
-    tensor_type *types = NEW(site->work, tensor_type, site->count);
-    for (int i = 0; i < site->count; i++)
-        types[i].dtype = site->operands[i / 2]->type.dtype;
-    txpr *comparator = scalar_program(site->work, types, site->count, (region_recipe){call_comparator, site});
+    REQUIRE(site->count == 2 * count + (site->detail == DYNAMIC), "%s: each input needs an initial value",
+            site->name);
+    txpr *comparator = scalar_computation(site);
     give_all(site, &(operation){TZ_OP_SORT, 1, &comparator, .axis = &axis}, site->operands, count);
     for (int i = 0; i < count; i++)
         site->results.at[i] =
@@ -92,6 +86,8 @@ const import_rule indexing_rules[] = {
     {"stablehlo.sort", import_sort, VARIADIC, 0},
     {"chlo.top_k", import_top_k, 1, 0},
     {"@mhlo.topk", import_top_k, 1, 0},
-    {"@ApproxTopK", import_approximate_top_k, VARIADIC, 0},
+    {"@stablehlo.dynamic_top_k", import_top_k, 2, 0},
+    {"@ApproxTopK", import_approximate_top_k, VARIADIC, STATIC},
+    {"@stablehlo.dynamic_approx_top_k", import_approximate_top_k, VARIADIC, DYNAMIC},
     {0},
 };

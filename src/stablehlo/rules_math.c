@@ -238,14 +238,17 @@ static void import_rng(import_site *site) {
                          : uniform_between(key, a, b, shape));
 }
 
-/* The default is Philox, as on XLA:CPU. */
+/* The default is Philox, as on XLA:CPU. The dynamic one has its shape as a second operand. */
 static void import_rng_bit_generator(import_site *site) {
     static const char *const algorithms[] = {"THREE_FRY", "PHILOX", "DEFAULT"};
     bool is_threefry = SITE_CHOICE(site, "rng_algorithm", algorithms) == 0;
-    const tensor_type *type = static_type(site, 1);
-    require_dtype(site, type, INTEGERS | REALS);
+    tensor_type type = {declared_type(site, 1)->dtype, site->count == 2
+                                                           ? known_dims(site->work, site->operands[1])
+                                                           : static_type(site, 1)->shape};
+    type_check(site->name, &type);
+    require_dtype(site, &type, INTEGERS | REALS);
     generated stream =
-        generate_bits(is_threefry ? GENERATOR_THREEFRY : GENERATOR_PHILOX, site->operands[0], type);
+        generate_bits(is_threefry ? GENERATOR_THREEFRY : GENERATOR_PHILOX, site->operands[0], &type);
     give(site, stream.state);
     give(site, stream.bits);
 }
@@ -325,6 +328,7 @@ const import_rule math_rules[] = {
     {"stablehlo.reduce_precision", import_reduce_precision, 1, 0},
     {"stablehlo.rng", import_rng, 3, 0},
     {"stablehlo.rng_bit_generator", import_rng_bit_generator, 1, 0},
+    {"@stablehlo.dynamic_rng_bit_generator", import_rng_bit_generator, 2, 0},
     {"stablehlo.round_nearest_afz", import_composed, 1, ROUND_AWAY},
     {"chlo.bessel_i1e", import_composed, 1, BESSEL_I1E},
     {"chlo.broadcast_*", import_broadcasting, 2, OF_STABLEHLO},

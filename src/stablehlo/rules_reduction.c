@@ -44,9 +44,8 @@ static txpr *combiner_of(const import_site *site) {
                           (region_recipe){apply_one_op, site});
 }
 
-static void reduce_by(import_site *site, operation op) {
-    txpr *region = combiner_of(site);
-    tensor_array operands = tensor_array_of(site->work, site->operands, site->count);
+static void reduce_by(import_site *site, operation op, txpr *region, int count) {
+    tensor_array operands = tensor_array_of(site->work, site->operands, count);
     widen_for(region, operands.at, operands.count);
     op.regions = &region;
     op.region_count = 1;
@@ -55,7 +54,7 @@ static void reduce_by(import_site *site, operation op) {
 
 static void import_reduce(import_site *site) {
     tz_dims given = SITE_DIMS(site, "dimensions");
-    reduce_by(site, (operation){TZ_OP_REDUCE, .axes = &given});
+    reduce_by(site, (operation){TZ_OP_REDUCE, .axes = &given}, combiner_of(site), site->count);
 }
 
 static window_attributes pooling_window(const import_site *site) {
@@ -64,7 +63,22 @@ static window_attributes pooling_window(const import_site *site) {
 
 static void import_reduce_window(import_site *site) {
     window_attributes window = pooling_window(site);
-    reduce_by(site, (operation){TZ_OP_REDUCE_WINDOW, .window = &window});
+    reduce_by(site, (operation){TZ_OP_REDUCE_WINDOW, .window = &window}, combiner_of(site), site->count);
+}
+
+/* The window follows the inputs and their initial values. */
+static void import_dynamic_reduce_window(import_site *site) {
+    enum { SHAPE, STRIDES, INPUT_DILATION, WINDOW_DILATION, PADDING, WINDOW_OPERANDS };
+    int count = site->count - WINDOW_OPERANDS;
+    REQUIRE(count > 0, "%s: it needs inputs, initial values and a window", site->name);
+    arena *work = site->work;
+    tz_tensor *const *given = site->operands + count;
+    window_attributes window = {
+        known_dims(work, given[SHAPE]),          known_dims(work, given[STRIDES]),
+        known_column(work, given[PADDING], 0),   known_column(work, given[PADDING], 1),
+        known_dims(work, given[INPUT_DILATION]), known_dims(work, given[WINDOW_DILATION]),
+    };
+    reduce_by(site, (operation){TZ_OP_REDUCE_WINDOW, .window = &window}, scalar_computation(site), count);
 }
 
 /* Of two pairs (value, position), the one that the op's first region selects, asked with the earlier first.
@@ -137,6 +151,7 @@ static void import_map(import_site *site) {
 const import_rule reduction_rules[] = {
     {"stablehlo.reduce", import_reduce, VARIADIC, 0},
     {"stablehlo.reduce_window", import_reduce_window, VARIADIC, 0},
+    {"@stablehlo.dynamic_reduce_window", import_dynamic_reduce_window, VARIADIC, 0},
     {"stablehlo.select_and_scatter", import_select_and_scatter, 3, 0},
     {"stablehlo.map", import_map, VARIADIC, 0},
     {0},

@@ -1,8 +1,6 @@
 /* The ops that move elements. Each dynamic_ one has as operands what its namesake has as attributes. */
 #include "stablehlo/import.h"
 
-enum { STATIC, DYNAMIC };
-
 static tz_dims dims_from(const import_site *site, const char *attribute, int operand) {
     return site->detail == DYNAMIC ? known_dims(site->work, site->operands[operand])
                                    : SITE_DIMS(site, attribute);
@@ -43,6 +41,55 @@ static void import_slice(import_site *site) {
     give(site, primitive(&(operation){TZ_OP_SLICE, .slice = &slice}, site->operands, 1));
 }
 
+/* The operand of `x` other than its last, if it is an op of this kind and the last is known to be `bound`. */
+static tz_tensor *bounded_by(arena *work, tz_tensor *x, tz_op_kind kind, tz_dims bound) {
+    if (!x || x->op.kind != kind || x->inputs[1].tensor->trace)
+        return NULL;
+    tz_dims actual = known_dims(work, x->inputs[1].tensor);
+    return dims_equal(&actual, &bound) ? x->inputs[0].tensor : NULL;
+}
+
+/* JAX joins scalars into a list. The scalars themselves show a loop's counter to later passes. */
+static tz_tensor *list_item(tz_tensor *list, int index) {
+    bool is_joined = list->op.kind == TZ_OP_CONCATENATE && list->input_count == list->type.shape.at[0];
+    for (int i = 0; is_joined && i < list->input_count; i++)
+        is_joined = type_elements(&list->inputs[i].tensor->type) == 1;
+    tz_tensor *item = is_joined ? list->inputs[index].tensor : slice_axis(list, 0, index, index + 1);
+    return reshape_to(item->op.kind == TZ_OP_RESHAPE ? item->inputs[0].tensor : item, TZ_NO_DIMS);
+}
+
+static tz_tensor *slice_at(const import_site *site, tz_tensor *starts, tz_dims sizes) {
+    tz_tensor *x = site->operands[0];
+    tz_dims furthest = x->type.shape;
+    for (int axis = 0; axis < sizes.count; axis++)
+        furthest.at[axis] -= clamp64(sizes.at[axis], 0, LARGEST_SIZE);
+    /* A dynamic slice clamps its starts itself. */
+    tz_tensor *unclamped = bounded_by(site->work, bounded_by(site->work, starts, TZ_OP_MIN, furthest),
+                                      TZ_OP_MAX, dims_filled(sizes.count, 0));
+    tensor_array operands = TENSOR_ARRAY(site->work, x);
+    for (int axis = 0; axis < sizes.count; axis++)
+        PUSH(site->work, operands, list_item(unclamped ? unclamped : starts, axis));
+    return primitive(&(operation){TZ_OP_DYNAMIC_SLICE, .shape = &sizes}, operands.at, operands.count);
+}
+
+/* Where it starts may depend on the inputs, if its limits are those starts plus sizes that do not. That is
+ * how JAX writes a dynamic_slice of symbolic size. */
+static void import_real_dynamic_slice(import_site *site) {
+    tz_tensor *starts = site->operands[1];
+    const tz_tensor *limits = site->operands[2];
+    int rank = rank_of(site->operands[0]);
+    if (!starts->trace || limits->op.kind != TZ_OP_ADD ||
+        (limits->inputs[0].tensor != starts && limits->inputs[1].tensor != starts)) {
+        import_slice(site);
+        return;
+    }
+    tz_dims sizes = known_dims(site->work, limits->inputs[limits->inputs[0].tensor == starts].tensor);
+    REQUIRE(rank_of(starts) == 1 && sizes.count == rank, "%s: it needs a start for each axis", site->name);
+    slice_attributes strided = {dims_filled(rank, 0), sizes, known_dims(site->work, site->operands[3])};
+    give(site,
+         primitive(&(operation){TZ_OP_SLICE, .slice = &strided}, TENSORS(slice_at(site, starts, sizes))));
+}
+
 static void import_pad(import_site *site) {
     pad_attributes pad = {dims_from(site, "edge_padding_low", 2), dims_from(site, "edge_padding_high", 3),
                           dims_from(site, "interior_padding", 4)};
@@ -69,7 +116,7 @@ const import_rule movement_rules[] = {
     {"stablehlo.broadcast_in_dim", import_broadcast_in_dim, 1, STATIC},
     {"stablehlo.dynamic_broadcast_in_dim", import_broadcast_in_dim, 2, DYNAMIC},
     {"stablehlo.slice", import_slice, 1, STATIC},
-    {"stablehlo.real_dynamic_slice", import_slice, 4, DYNAMIC},
+    {"stablehlo.real_dynamic_slice", import_real_dynamic_slice, 4, DYNAMIC},
     {"stablehlo.pad", import_pad, 2, STATIC},
     {"stablehlo.dynamic_pad", import_pad, 5, DYNAMIC},
     {"stablehlo.broadcast", import_broadcast, 1, 0},

@@ -73,7 +73,7 @@ TEST(what_is_not_supported_is_named) {
     EXPECT_UNSUPPORTED_OP("%0 = stablehlo.constant dense<1> : tensor<i4>", "the type i4 is not supported");
     EXPECT_UNSUPPORTED_OP("%0 = stablehlo.dynamic_iota %i, dim = 0 : (tensor<1xi32>) -> tensor<?xf32>",
                           "depends on its inputs");
-    EXPECT_REFUSAL("func.func @main(%x: tensor<?xf32>) { return }", TZ_UNSUPPORTED, "symbolic shapes");
+    EXPECT_REFUSAL("func.func @main(%x: tensor<*xf32>) { return }", TZ_UNSUPPORTED, "known rank");
 }
 
 TEST(binary_files_name_the_remedy) {
