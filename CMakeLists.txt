@@ -3,6 +3,7 @@ project(tenzr LANGUAGES C)
 
 option(TENZR_TESTS "Build the tests, which need cmocka" OFF)
 option(TENZR_EXAMPLES "Build the examples, which need zlib" OFF)
+option(TENZR_CXX_EXAMPLES "With the examples, build the one in C++ too, which needs OpenMP. The tests do" OFF)
 option(TENZR_BENCHMARKS "Build the benchmarks" OFF)
 option(TENZR_WERROR "Make warnings errors" OFF)
 set(TENZR_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
@@ -19,7 +20,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # Contraction would make the reference evaluator's results depend on the compiler.
-add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -ffp-contract=off)
+add_compile_options(-Wall -Wextra -Wshadow -Wvla $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes> -ffp-contract=off)
 add_compile_definitions(_GNU_SOURCE)
 if(TENZR_WERROR)
     add_compile_options(-Werror)

@@ -32,7 +32,7 @@ gpt2:
 	@$(call compile,gpt2)
 
 test:
-	@tools/install-packages $(TOOLCHAIN) $(EXAMPLE_LIBRARIES) libcmocka-dev liblapack3 $(DATASET)
+	@tools/install-packages $(TOOLCHAIN) $(EXAMPLE_LIBRARIES) g++ libcmocka-dev liblapack3 $(DATASET)
 	@$(call configure,-DTENZR_EXAMPLES=ON -DTENZR_TESTS=ON)
 	@$(call compile,all)
 	@ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
@@ -74,16 +74,18 @@ bench-gpt2: gpt2 $(VENV)/installed
 	@GPT2=$(BUILD)/gpt2 $(VENV)/bin/python -B bench/gpt2.py
 
 C_FILES = $(shell find include src cli tests examples bench -name '*.[ch]')
+CXX_FILES = $(shell find examples -name '*.cpp')
 
 # Tests are not held to mypy.
 TYPED_FILES = $(shell find bench cli examples tools -name '*.py')
 
 lint: $(VENV)/installed
-	@tools/install-packages $(TOOLCHAIN) clang-format clang-tidy shellcheck $(EXAMPLE_LIBRARIES) libcmocka-dev
-	@clang-format --dry-run --Werror $(C_FILES)
+	@tools/install-packages $(TOOLCHAIN) clang-format clang-tidy shellcheck $(EXAMPLE_LIBRARIES) libcmocka-dev g++ libomp-dev
+	@clang-format --dry-run --Werror $(C_FILES) $(CXX_FILES)
 	@shellcheck .ci/run tools/* tests/*.sh tests/*/*.sh
 	@$(VENV)/bin/ruff check --quiet
 	@$(if $(TYPED_FILES),$(VENV)/bin/mypy --strict --cache-dir $(BUILD)/mypy $(TYPED_FILES))
+	@clang-tidy --quiet $(CXX_FILES) -- -std=c++17 -fopenmp -Iinclude -fno-caret-diagnostics
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -I FILE \
 	    clang-tidy --quiet FILE -- -std=c11 -D_GNU_SOURCE -Iinclude -Isrc -Itests -Iexamples -DTEST_FOLDER=\"\" -fno-caret-diagnostics
 

@@ -1,0 +1,26 @@
+# Nothing else needs C++, so the other examples build without it.
+if(NOT TENZR_CXX_EXAMPLES AND NOT TENZR_TESTS)
+    return()
+endif()
+# The sanitizers of two compilers cannot share a program.
+if(CMAKE_C_COMPILER_ID STREQUAL Clang AND NOT CMAKE_CXX_COMPILER)
+    string(REGEX REPLACE "clang([^/]*)$" "clang++\\1" CMAKE_CXX_COMPILER ${CMAKE_C_COMPILER})
+endif()
+enable_language(CXX)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_FLAGS_RELEASE ${CMAKE_C_FLAGS_RELEASE})
+set(CMAKE_CXX_FLAGS_CHECKED ${CMAKE_C_FLAGS_CHECKED})
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+add_library(simulation OBJECT main.cpp)
+target_link_libraries(simulation PUBLIC tenzr_static OpenMP::OpenMP_CXX)
+add_executable(particles)
+target_link_libraries(particles simulation)
+
+if(TENZR_TESTS)
+    add_executable(particles_watched ${PROJECT_SOURCE_DIR}/tests/examples/particles_watch.c)
+    target_link_libraries(particles_watched simulation)
+    foreach(name malloc calloc realloc aligned_alloc posix_memalign strdup pthread_create)
+        target_link_options(particles_watched PRIVATE LINKER:--defsym=__wrap_${name}=forbidden,--wrap=${name})
+    endforeach()
+endif()
