@@ -36,7 +36,16 @@ find_library(zip zip REQUIRED)
 set(system_libraries Threads::Threads m ${CMAKE_DL_LIBS} ${jansson} ${zip})
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
-add_library(objects OBJECT ${sources})
+# Code that is compiled ahead of time carries these, so the library holds their text.
+file(GLOB carried CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+     include/tenzr/host.h include/tenzr/status.h src/ral/*.[ch] src/ral/numeric/*.h src/aot/main/*.h)
+add_custom_command(
+    OUTPUT carried_files.c
+    COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DFILES=${carried}" -DOUTPUT=carried_files.c
+            -P ${PROJECT_SOURCE_DIR}/src/aot/embed.cmake
+    DEPENDS ${carried} src/aot/embed.cmake
+    VERBATIM)
+add_library(objects OBJECT ${sources} carried_files.c)
 target_include_directories(objects PUBLIC include src)
 target_link_libraries(objects PUBLIC ${system_libraries})
 

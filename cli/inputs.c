@@ -184,7 +184,9 @@ tz_set *inputs_bind(tz_function *function, const options *given) {
             unnamed[unnamed_count++] = given->files[i];
     }
     tz_set *unbound = still_unbound(&state);
-    require_count(&state, unbound, unnamed_count);
+    /* Compiling needs only the types of the inputs that it does not bake. */
+    if (unnamed_count > 0 || given->command != command_compile)
+        require_count(&state, unbound, unnamed_count);
     for (int i = 0; i < unnamed_count; i++)
         bind_array(&state, &(argument){.path = unnamed[i]}, tz_set_name(unbound, i));
     tz_set *inputs = tz_function_inputs(function);

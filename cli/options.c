@@ -21,6 +21,10 @@ static const char help[] =
     "    --json                     and answer in JSON\n"
     "  emit PROGRAM [INPUT...]    Print a stage of the compiler\n"
     "    --to STAGE                 txpr, optimized, plan, kir, stablehlo or dot\n"
+    "  compile PROGRAM [INPUT...] Write C that needs no library\n"
+    "    -o, --output NAME          to NAME.c and NAME.h\n"
+    "    --bake I,J                 with these inputs as constants\n"
+    "    --main                     as a program that takes [INPUT...] -o DIR\n"
     "  ops                        List the registered ops\n"
     "\n"
     "Inputs:\n"
@@ -67,6 +71,8 @@ typedef enum flag {
     PROFILE,
     JSON,
     TO,
+    BAKE,
+    MAIN,
     HELP,
     VERSION,
 } flag;
@@ -86,6 +92,8 @@ static const struct option flags[] = {
     {"profile", no_argument, NULL, PROFILE},
     {"json", no_argument, NULL, JSON},
     {"to", required_argument, NULL, TO},
+    {"bake", required_argument, NULL, BAKE},
+    {"main", no_argument, NULL, MAIN},
     {"help", no_argument, NULL, HELP},
     {"version", no_argument, NULL, VERSION},
     {0},
@@ -109,6 +117,7 @@ static const command commands[] = {
     {"test", command_test, "FILE", ENGINE_FLAGS | 1 << FUNCTION, 0},
     {"bench", command_bench, "PROGRAM", PROGRAM_FLAGS | 1 << SECONDS | 1 << PROFILE | 1 << JSON, 0},
     {"emit", command_emit, "PROGRAM", PROGRAM_FLAGS | 1 << TO, 1 << TO},
+    {"compile", command_compile, "PROGRAM", PROGRAM_FLAGS | 1 << OUTPUT | 1 << BAKE | 1 << MAIN, 1 << OUTPUT},
     {"ops", command_ops, NULL, ENGINE_FLAGS, 0},
     {0},
 };
@@ -174,7 +183,7 @@ static void apply_flag(options *out, flag which, char *value) {
     case OUTPUT:
         if (!*value)
             misuse("--output needs a value");
-        out->output_folder = value;
+        out->output = value;
         break;
     case SECONDS:
         out->seconds = parse_seconds(value);
@@ -187,6 +196,12 @@ static void apply_flag(options *out, flag which, char *value) {
         break;
     case TO:
         out->stage = parse_stage(value);
+        break;
+    case BAKE:
+        out->bake = value;
+        break;
+    case MAIN:
+        out->with_main = true;
         break;
     case HELP:
         fputs(help, stdout);
@@ -235,10 +250,14 @@ options options_parse(int count, char **words) {
     while (optind < count)
         apply_flag(&given, WORD, words[optind++]);
     if (given.file_count == 0)
-        misuse("a command is needed: run, test, bench, emit or ops");
+        misuse("a command is needed: run, test, bench, emit, compile or ops");
     const command *chosen = find_command(*given.files++);
     given.file_count--;
     given.command = chosen->run;
     require_fit(chosen, &given, given_flags);
+    if (given.command == command_compile) {
+        given.target_isa = given.context.isa;
+        given.context.isa = NULL;
+    }
     return given;
 }

@@ -14,7 +14,10 @@ typedef struct options {
     const char **libraries; /* of custom ops; the caller frees the list */
     int library_count;
     const char *platforms;
-    const char *output_folder;
+    const char *output;
+    const char *bake;
+    const char *target_isa; /* of `compile`, which this CPU need not have */
+    bool with_main;
     tz_stage stage;
     double seconds;
     bool json;
@@ -28,6 +31,7 @@ int command_run(const options *given);
 int command_test(const options *given);
 int command_bench(const options *given);
 int command_emit(const options *given);
+int command_compile(const options *given);
 int command_ops(const options *given);
 
 #endif

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Adds the input at the position `item`, or of that name, or else those of that group. */
-static void select_inputs(tz_set *selected, const tz_set *declared, const char *item) {
+static void select_inputs(tz_set *selected, const tz_set *declared, const char *option, const char *item) {
     char *end = NULL;
     long position = strtol(item, &end, 10);
     if (!*end && position >= 0 && position < tz_set_count(declared))
@@ -17,24 +17,24 @@ static void select_inputs(tz_set *selected, const tz_set *declared, const char *
     else
         tz_put_group(found, item, tz_get_group(declared, item));
     if (tz_set_count(found) == 0) {
-        complain("--grad: \"%s\" is not the position, name or group of an input", item);
+        complain("%s: \"%s\" is not the position, name or group of an input", option, item);
         inputs_note(declared);
         exit(EXIT_FAILURE);
     }
     for (int i = 0; i < tz_set_count(found); i++)
         if (tz_has(selected, tz_set_name(found, i)))
-            die("--grad lists the input \"%s\" twice", tz_set_name(found, i));
+            die("%s lists the input \"%s\" twice", option, tz_set_name(found, i));
     tz_put_group(selected, NULL, found);
 }
 
-static tz_set *select_list(const tz_set *declared, const char *list) {
+tz_set *inputs_select(const tz_set *declared, const char *option, const char *list) {
     tz_set *selected = tz_set_new();
     char *items = format_text("%s", list);
     for (char *rest = NULL, *item = strtok_r(items, ", ", &rest); item; item = strtok_r(NULL, ", ", &rest))
-        select_inputs(selected, declared, item);
+        select_inputs(selected, declared, option, item);
     free(items);
     if (tz_set_count(selected) == 0)
-        misuse("--grad needs a position or a name, as in --grad 0,1");
+        misuse("%s needs a position or a name, as in %s 0,1", option, option);
     return selected;
 }
 
@@ -79,7 +79,7 @@ static tz_function *differentiate(tz_function *function, const char *list) {
     if (tz_set_status(tz_function_outputs(function, NULL), NULL) == TZ_OK)
         require_one_result(function, NULL);
     partial *selected = allocate(sizeof *selected);
-    *selected = (partial){function, select_list(declared, list)};
+    *selected = (partial){function, inputs_select(declared, "--grad", list)};
     return tz_function_with_inputs(
         tz_function_new(tz_function_name(function), value_and_gradients, selected, free), declared);
 }

@@ -8,6 +8,8 @@
 tz_function *program_load(const options *given);
 /* The other files, under the names of the function's inputs and in their order. */
 tz_set *inputs_bind(tz_function *function, const options *given);
+/* The inputs that an option lists by position, name or group. */
+tz_set *inputs_select(const tz_set *declared, const char *option, const char *list);
 /* Adds a note that lists a function's declared inputs. */
 void inputs_note(const tz_set *declared);
 

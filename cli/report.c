@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 enum { EXIT_USAGE = 2 };
 
@@ -93,4 +94,13 @@ type_text describe_type(const tz_tensor *tensor) {
                                               : sprintf(next, "%s%" PRId64, axis ? "," : "", shape.at[axis]);
     sprintf(next, "]");
     return out;
+}
+
+void make_folders(char *path) {
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (mkdir(path, 0777) != 0 && errno != EEXIST)
+            die("cannot make the folder %s: %s", path, strerror(errno));
+        *slash = '/';
+    }
 }

@@ -26,6 +26,9 @@ int finish(int status);
 void *allocate(size_t bytes); /* aligned for scratch */
 PRINTF_LIKE char *format_text(const char *format, ...);
 
+/* Makes each folder that the path of a file goes through, or exits. */
+void make_folders(char *path);
+
 /* Such as "f32[2,3]". */
 typedef struct type_text {
     char chars[8 + 20 * TZ_MAX_RANK];

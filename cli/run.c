@@ -2,20 +2,6 @@
 #include "program.h"
 #include "report.h"
 
-#include <errno.h>
-#include <string.h>
-#include <sys/stat.h>
-
-/* Makes each folder that the path of a file goes through. */
-static void make_folders(char *path) {
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        if (mkdir(path, 0777) != 0 && errno != EEXIST)
-            die("cannot make the folder %s: %s", path, strerror(errno));
-        *slash = '/';
-    }
-}
-
 static void save_result(tz_tensor *result, const char *folder, int position) {
     char *path = format_text("%s/%d.npy", folder, position);
     make_folders(path);
@@ -40,8 +26,8 @@ int command_run(const options *given) {
     check(tz_function_call(function, inputs_bind(function, given), results, &reported));
     for (int i = 0; i < tz_set_count(results); i++) {
         tz_tensor *result = tz_set_tensor(results, i);
-        if (given->output_folder)
-            save_result(result, given->output_folder, i);
+        if (given->output)
+            save_result(result, given->output, i);
         else
             print_result(result, tz_set_name(results, i));
     }

@@ -2,6 +2,7 @@
 #ifndef TENZR_TENZR_H
 #define TENZR_TENZR_H
 
+#include "ahead.h"
 #include "checkpoint.h"
 #include "context.h"
 #include "contract.h"

@@ -2,8 +2,8 @@
 #include "tenzr/executable.h"
 
 #include "api/eval.h"
+#include "api/ports.h"
 #include "api/program.h"
-#include "graph/function.h"
 
 /* Exactly one of these is set. */
 typedef struct source {
@@ -18,8 +18,7 @@ struct tz_executable {
     arena memory;
     const program *compiled;
     ARRAY(source) sources;
-    ARRAY(tz_port) inputs;
-    ARRAY(tz_port) outputs;
+    ports passed;
     char *prepared;
     size_t pointer_bytes;
 };
@@ -35,10 +34,6 @@ static void finalize(void *self) {
     arena_destroy(&((tz_executable *)self)->memory);
 }
 
-static tz_port port_of(arena *owner, const char *name, const tensor_type *type, int donor) {
-    return (tz_port){arena_string(owner, name), type->dtype, type->shape, type_bytes(type), donor};
-}
-
 /* Returns, for each of the program's inputs, whether it is the same in every run. */
 static const bool *find_sources(arena *work, tz_executable *made, const trace *traced, const tz_set *inputs,
                                 const char *names) {
@@ -52,17 +47,15 @@ static const bool *find_sources(arena *work, tz_executable *made, const trace *t
         if (is_bound[i])
             PUSH(work, kept, operands[i]);
     }
+    made->passed = ports_of(&made->memory, traced, inputs, is_bound);
     buffer **data = evaluate(work, made->header.context, "compile", kept.at, kept.count);
     align_inputs(work, context_backend(made->header.context), body, data, kept.count);
     for (int i = 0; i < body->inputs.count; i++) {
-        source from = {.port = ABSENT};
+        source from = {.port = made->passed.numbers[i]};
         if (is_bound[i])
             from.bound = buffer_give(&made->memory, buffer_retain(*data++));
         else if (i >= inputs->entries.count)
             from.live_variable = object_hold(&made->memory, operands[i]);
-        else
-            from.port = PUSH(&made->memory, made->inputs,
-                             port_of(&made->memory, inputs->entries.at[i].name, input_type(body, i), ABSENT));
         PUSH(&made->memory, made->sources, from);
     }
     return is_bound;
@@ -98,16 +91,7 @@ static void compile(arena *work, void *data) {
     tz_executable *made = object_new(work, context, sizeof *made, finalize);
     made->memory = arena_make(&context->allocator);
     const bool *is_bound = find_sources(work, made, traced, inputs, job->bound);
-    int *donors = NEW(work, int, body->outputs.count);
-    for (int i = 0; i < body->outputs.count; i++) {
-        donors[i] = traced->donors && traced->donors[i] != ABSENT && !is_bound[traced->donors[i]]
-                        ? traced->donors[i]
-                        : ABSENT;
-        int port = donors[i] == ABSENT ? ABSENT : made->sources.at[donors[i]].port;
-        PUSH(&made->memory, made->outputs,
-             port_of(&made->memory, traced->output_names[i], output_type(body, i), port));
-    }
-    compile_request request = {.source = traced->program, .donors = donors, .bound = is_bound};
+    compile_request request = {.source = traced->program, .donors = made->passed.donors, .bound = is_bound};
     made->compiled = object_hold(&made->memory, program_compile(work, context, request));
     /* Never zero, because an allocator may answer that with NULL. */
     made->pointer_bytes =
@@ -128,34 +112,36 @@ void tz_executable_release(tz_executable *executable) {
 }
 
 int tz_executable_input_count(const tz_executable *executable) {
-    return executable ? executable->inputs.count : 0;
+    return executable ? executable->passed.inputs.count : 0;
 }
 
 int tz_executable_output_count(const tz_executable *executable) {
-    return executable ? executable->outputs.count : 0;
+    return executable ? executable->passed.outputs.count : 0;
 }
 
 const tz_port *tz_executable_input(const tz_executable *executable, int index) {
-    return index >= 0 && index < tz_executable_input_count(executable) ? &executable->inputs.at[index] : NULL;
+    return index >= 0 && index < tz_executable_input_count(executable) ? &executable->passed.inputs.at[index]
+                                                                       : NULL;
 }
 
 const tz_port *tz_executable_output(const tz_executable *executable, int index) {
-    return index >= 0 && index < tz_executable_output_count(executable) ? &executable->outputs.at[index]
-                                                                        : NULL;
+    return index >= 0 && index < tz_executable_output_count(executable)
+               ? &executable->passed.outputs.at[index]
+               : NULL;
 }
 
 size_t tz_executable_scratch_bytes(const tz_executable *executable) {
     return executable ? executable->pointer_bytes + executable->compiled->scratch_bytes : 0;
 }
 
-static tz_status check_pointers(const char *role, const tz_port *ports, const void *const *pointers,
+static tz_status check_pointers(const char *role, const tz_port *wanted, const void *const *pointers,
                                 int count, tz_error *error) {
     if (count > 0 && !pointers)
         return error_set(error, TZ_INVALID_ARGUMENT, "run: the list of %ss is NULL", role);
     for (int i = 0; i < count; i++) {
-        bool is_aligned = ((uintptr_t)pointers[i] & (tz_dtype_size(dtype_part(ports[i].dtype)) - 1)) == 0;
-        if (ports[i].bytes > 0 && (!pointers[i] || !is_aligned))
-            return error_set(error, TZ_INVALID_ARGUMENT, "run: the %s \"%s\" is %s", role, ports[i].name,
+        bool is_aligned = ((uintptr_t)pointers[i] & (tz_dtype_size(dtype_part(wanted[i].dtype)) - 1)) == 0;
+        if (wanted[i].bytes > 0 && (!pointers[i] || !is_aligned))
+            return error_set(error, TZ_INVALID_ARGUMENT, "run: the %s \"%s\" is %s", role, wanted[i].name,
                              pointers[i] ? "not aligned for its dtype" : "NULL");
     }
     return TZ_OK;
@@ -163,11 +149,11 @@ static tz_status check_pointers(const char *role, const tz_port *ports, const vo
 
 static tz_status run_with_scratch(const tz_executable *executable, const void *const *inputs,
                                   execution *call) {
-    tz_status status =
-        check_pointers("input", executable->inputs.at, inputs, executable->inputs.count, call->error);
+    tz_status status = check_pointers("input", executable->passed.inputs.at, inputs,
+                                      executable->passed.inputs.count, call->error);
     if (status == TZ_OK)
-        status = check_pointers("output", executable->outputs.at, (const void *const *)call->outputs,
-                                executable->outputs.count, call->error);
+        status = check_pointers("output", executable->passed.outputs.at, (const void *const *)call->outputs,
+                                executable->passed.outputs.count, call->error);
     if (status != TZ_OK)
         return status;
     if (!call->scratch || (uintptr_t)call->scratch % TZ_SCRATCH_ALIGNMENT != 0)

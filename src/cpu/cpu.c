@@ -18,7 +18,12 @@ static tz_dtype index_dtype_for(const txpr *source) {
     return TZ_I32;
 }
 
+/* Asking the CPU is slow under a hypervisor, so it is done once. */
+static backend backends[MOST_TARGETS];
 static int64_t cache_bytes;
+static pthread_once_t host_examined = PTHREAD_ONCE_INIT;
+
+static void examine_host(void);
 
 static void plan_groups(plan *whole) {
     whole->fused = fuse(whole->work, whole->source, whole->donors, whole->bound);
@@ -36,27 +41,28 @@ plan *plan_region(const plan *outer, const txpr *region, const int *donors, cons
     return inner;
 }
 
-static void compile(const backend *self, arena *work, const compile_request *request, program *out_program) {
-    plan whole = {
-        .work = work,
-        .lasting = &out_program->memory,
-        .request = request,
-        .source = txpr_hold(&out_program->memory, expand(work, request->source)),
-        .donors = request->donors,
-        .bound = request->bound,
-        .machine = {self->target, request->context->host.threads, cache_bytes},
-    };
-    plan_groups(&whole);
-    plan_bands(&whole);
-    plan_memory(&whole);
-    if (request->plan_text)
-        plan_print(request->plan_text, &whole);
-    plan_load(&whole, out_program);
+const plan *cpu_plan(arena *work, arena *lasting, const kir_target *target, const compile_request *request) {
+    pthread_once(&host_examined, examine_host);
+    plan *whole = NEW(work, plan, 1);
+    *whole = (plan){work,
+                    lasting,
+                    request,
+                    txpr_hold(lasting, expand(work, request->source)),
+                    request->donors,
+                    request->bound,
+                    .machine = {target, request->context->host.threads, cache_bytes}};
+    plan_groups(whole);
+    plan_bands(whole);
+    plan_memory(whole);
+    return whole;
 }
 
-/* Asking the CPU is slow under a hypervisor, so it is done once. */
-static backend backends[MOST_TARGETS];
-static pthread_once_t host_examined = PTHREAD_ONCE_INIT;
+static void compile(const backend *self, arena *work, const compile_request *request, program *out_program) {
+    const plan *whole = cpu_plan(work, &out_program->memory, self->target, request);
+    if (request->plan_text)
+        plan_print(request->plan_text, whole);
+    plan_load(whole, (linking){self->target, .links_prepare = true, .links_run = true}, out_program);
+}
 
 static void examine_host(void) {
     cache_bytes = max64(sysconf(_SC_LEVEL2_CACHE_SIZE), SMALLEST_CACHE);

@@ -23,6 +23,7 @@ typedef struct driver {
     kir_function *code;
     linked *tables;
     kir_value scratch;
+    const int *ports; /* for each input, its number without the baked ones, or ABSENT */
 } driver;
 
 /* A step, and where its buffers are listed. */
@@ -49,12 +50,16 @@ static kir_value buffer_at(const driver *state, int64_t table, int64_t index) {
     return kir_load_word(state->code, table_entry(state, table, index));
 }
 
-static int constant_number(const driver *state, const plan *whole, const storage *held) {
-    int *number = map_slot(&state->tables->constant_numbers, &held->place.data, sizeof held->place.data);
+static kir_value constant_at(const driver *state, const plan *whole, byte_span data) {
+    int *number = map_slot(&state->tables->constant_numbers, &data, sizeof data);
     if (*number == ABSENT)
-        *number =
-            PUSH(whole->work, state->tables->constants, (byte_span){held->place.data, (size_t)held->bytes});
-    return *number;
+        *number = PUSH(whole->work, state->tables->constants, data);
+    return request(state, RECEIVE_CONSTANT, *number);
+}
+
+static kir_value input_at(const driver *state, const plan *whole, int64_t index) {
+    return state->ports[index] == ABSENT ? constant_at(state, whole, state->tables->how.baked[index])
+                                         : request(state, RECEIVE_INPUT, state->ports[index]);
 }
 
 static kir_value address_of(const driver *state, const frame *at, const storage *held) {
@@ -68,12 +73,12 @@ static kir_value address_of(const driver *state, const frame *at, const storage 
                    : kir_immediate(state->code, KIR_ADD, request(state, RECEIVE_PREPARED, 0), where.offset);
     case INPUT:
         return at->is_nested ? buffer_at(state, at->inputs, where.index)
-                             : request(state, RECEIVE_INPUT, where.index);
+                             : input_at(state, at->whole, where.index);
     case OUTPUT:
         return at->is_nested ? buffer_at(state, at->outputs, where.index)
                              : request(state, SEND_OUTPUT, where.index);
     case CONSTANT:
-        return request(state, RECEIVE_CONSTANT, constant_number(state, at->whole, held));
+        return constant_at(state, at->whole, (byte_span){where.data, (size_t)held->bytes});
     default:
         return KIR_NONE;
     }
@@ -195,7 +200,7 @@ static void perform_branch(const driver *state, site where) {
 }
 
 static void perform_action_of(const driver *state, site where, int number) {
-    const routine *library = state->tables->routines.at[number];
+    const routine *library = state->tables->dispatches.at[number].routine;
     kir_value buffers = address_at(state, state->scratch, where.buffers);
     kir_value workspaces =
         address_at(state, state->scratch, where.at->scratch + where.step->workspace_offset);
@@ -219,8 +224,17 @@ static void perform(const driver *state, site where) {
         perform_action_of(state, where, next->timer + 1);
 }
 
+static const int *number_ports(arena *work, const linked *tables, const plan *whole) {
+    const byte_span *baked = whole->is_region ? NULL : tables->how.baked;
+    int *ports = NEW(work, int, whole->source->inputs.count);
+    for (int i = 0, count = 0; i < whole->source->inputs.count; i++)
+        ports[i] = baked && baked[i].data ? ABSENT : count++;
+    return ports;
+}
+
 kir_function *entry_build(arena *work, linked *tables, const plan *whole, bool prepares) {
-    driver state = {work, kir_begin(work, whole->machine.target, 1), tables, KIR_NONE};
+    driver state = {work, kir_begin(work, tables->how.target, 1), tables, KIR_NONE,
+                    number_ports(work, tables, whole)};
     /* Never zero, because an allocator may answer that with NULL. */
     state.scratch = request(&state, ALLOCATE,
                             max64(prepares ? whole->preparing_bytes : whole->scratch_bytes, CACHE_LINE));

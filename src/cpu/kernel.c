@@ -264,9 +264,10 @@ static home *const *find_homes(arena *work, kir_function *code, const plan *whol
     return homes;
 }
 
-kir_function *kernel_build(arena *work, const plan *whole, const plan_step *kernel) {
+kir_function *kernel_build(arena *work, const kir_target *target, const plan *whole,
+                           const plan_step *kernel) {
     const schedule *order = kernel->order;
-    kir_function *code = kir_begin(work, whole->machine.target, order->tile.lanes);
+    kir_function *code = kir_begin(work, target, order->tile.lanes);
     builder *state = builder_new(
         (builder){work, code, kernel, .homes = find_homes(work, code, whole, kernel)}, kernel->loops, order);
     find_chunks(state);

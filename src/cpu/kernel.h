@@ -18,7 +18,7 @@ kir_value home_load(kir_function *code, const home *from, tz_dtype dtype, int64_
 void home_store(kir_function *code, home *to, tz_dtype dtype, int64_t element, kir_value value);
 
 /* An unfinished function for a scheduled kernel. */
-kir_function *kernel_build(arena *work, const plan *whole, const plan_step *kernel);
+kir_function *kernel_build(arena *work, const kir_target *target, const plan *whole, const plan_step *kernel);
 /* Adds every point of an unscheduled kernel to a function of one lane. `homes` are those of its slots. */
 void kernel_unroll(arena *work, kir_function *code, const plan_step *kernel, home *const *homes);
 

@@ -10,9 +10,9 @@ typedef struct linker {
 } linker;
 
 /* As "step_2_1_0" for the first step in the second region of step 2. Names are made only for a reader. */
-static const char *part_name(const plan *whole, const char *prefix, int number) {
+static const char *part_name(const linker *state, const plan *whole, const char *prefix, int number) {
     const compile_request *request = whole->request;
-    if (!request->kernel_text && !request->profile && !request->context->perf_map && !request->linked)
+    if (!request->kernel_text && !request->profile && !request->context->perf_map && !state->made.how.c)
         return NULL;
     text name = {.owner = whole->work};
     text_print(&name, "%s_%d", prefix, number);
@@ -23,7 +23,11 @@ static const char *part_name(const plan *whole, const char *prefix, int number) 
 static int emit_function(linker *state, arena *work, const plan *whole, const plan_step *origin,
                          const char *name, kir_function *function) {
     kir_name(function, name, !origin);
-    symbol made = {whole->machine.target->emit(work, function, &state->made.code), .name = name};
+    symbol made = {.name = name};
+    if (state->made.how.c)
+        kir_print_c(state->made.how.c, function);
+    else
+        made.entry = state->made.how.target->emit(work, function, &state->made.code);
     made.end = state->made.code.length;
     if (whole->request->kernel_text)
         kir_print(whole->request->kernel_text, function);
@@ -39,7 +43,8 @@ static int emit_function(linker *state, arena *work, const plan *whole, const pl
 
 static void link_kernel(linker *state, const plan *whole, const plan_step *next, kernel_code **user) {
     arena *work = arena_child(whole->work);
-    kir_function *kernel = (next->kind == STEP_KERNEL ? kernel_build : native_build)(work, whole, next);
+    kir_function *kernel =
+        (next->kind == STEP_KERNEL ? kernel_build : native_build)(work, state->made.how.target, whole, next);
     kir_finish(kernel);
     state->key.length = 0;
     kir_key(&state->key, kernel);
@@ -60,9 +65,9 @@ static void link_entry(linker *state, const plan *whole, const char *name, bool 
     arena_release_early(whole->work, work);
 }
 
-static int add_action(linker *state, const plan *whole, action made, const routine *library) {
+static int add_action(linker *state, const plan *whole, action made, dispatch use) {
     state->made.is_any_shared |= made.is_shared;
-    PUSH(whole->work, state->made.routines, library);
+    PUSH(whole->work, state->made.dispatches, use);
     return PUSH(whole->work, state->made.actions, made);
 }
 
@@ -77,8 +82,8 @@ static tz_step_time *timer_for(const plan *whole, const plan_step *next) {
 
 static int add_timer(linker *state, const plan *whole, const plan_step *next) {
     tz_step_time *timer = timer_for(whole, next);
-    int start = add_action(state, whole, (action){1, .routine = start_timer, timer}, NULL);
-    add_action(state, whole, (action){1, .routine = stop_timer, timer}, NULL);
+    int start = add_action(state, whole, (action){1, .routine = start_timer, timer}, (dispatch){0});
+    add_action(state, whole, (action){1, .routine = stop_timer, timer}, (dispatch){0});
     return start;
 }
 
@@ -97,7 +102,7 @@ static int link_code(linker *state, const plan *whole, const plan_step *next) {
     action_stage *stages = NEW(whole->lasting, action_stage, count);
     for (int i = 0, first_buffer = 0; i < count; i++) {
         if (is_band)
-            next->stages.at[i].name = part_name(whole, next->name, i);
+            next->stages.at[i].name = part_name(state, whole, next->name, i);
         const plan_step *kernel = is_band ? &next->stages.at[i] : next;
         stages[i].first_buffer = first_buffer;
         link_kernel(state, whole, kernel, &stages[i].kernel);
@@ -105,18 +110,22 @@ static int link_code(linker *state, const plan *whole, const plan_step *next) {
     }
     action made = {next->tasks, next->workspace_bytes, next->is_shared, count, .stages = stages};
     return add_action(state, whole,
-                      is_band && next->timer != ABSENT ? with_stages_timed(whole, next, made) : made, NULL);
+                      is_band && next->timer != ABSENT ? with_stages_timed(whole, next, made) : made,
+                      (dispatch){0});
 }
 
 static int link_action(linker *state, const plan *whole, const plan_step *next) {
     if (has_nests(next) || is_native(next))
         return link_code(state, whole, next);
     const routine *library = next->routine;
-    return library ? add_action(state, whole,
-                                (action){next->tasks, next->workspace_bytes, next->is_shared,
-                                         .routine = library->run, library->job},
-                                library)
-                   : ABSENT;
+    if (!library)
+        return ABSENT;
+    const instruction *origin = next->origin;
+    return add_action(
+        state, whole,
+        (action){next->tasks, next->workspace_bytes, next->is_shared, .routine = library->run, library->job},
+        (dispatch){library, origin->op.kind,
+                   origin->operand_count ? operand_type(whole->source, origin, 0)->dtype : TZ_BOOL});
 }
 
 /* The region of a routine has an entry of its own. It is not timed, because several threads run it at once.
@@ -124,12 +133,15 @@ static int link_action(linker *state, const plan *whole, const plan_step *next) 
 static void link_steps(linker *state, const plan *whole, const char *prefix, bool is_timed) {
     for (int number = 0; number < whole->steps.count; number++) {
         plan_step *next = &whole->steps.at[number];
-        next->name = part_name(whole, prefix, number);
+        if (!whole->is_region &&
+            !(next->is_prepared ? state->made.how.links_prepare : state->made.how.links_run))
+            continue;
+        next->name = part_name(state, whole, prefix, number);
         next->timer = is_timed ? add_timer(state, whole, next) : ABSENT;
         next->action = link_action(state, whole, next);
         for (int i = 0; !is_native(next) && i < next->regions.count; i++) {
             const plan *region = next->regions.at[i];
-            const char *name = part_name(whole, next->name, i);
+            const char *name = part_name(state, whole, next->name, i);
             link_steps(state, region, name, is_timed && !region->entry);
             if (region->entry)
                 link_entry(state, region, name, false, region->entry);
@@ -137,21 +149,16 @@ static void link_steps(linker *state, const plan *whole, const char *prefix, boo
     }
 }
 
-static bool has_prepared_steps(const plan *whole) {
-    for (int number = 0; number < whole->steps.count; number++)
-        if (whole->steps.at[number].is_prepared)
-            return true;
-    return false;
-}
-
-linked plan_link(const plan *whole, loaded *out_program) {
+linked plan_link(const plan *whole, linking how, loaded *out_program) {
     arena *work = whole->work;
-    linker state = {
-        {.code = {.owner = work}, .constant_numbers = {.owner = work}}, {.owner = work}, {.owner = work}};
+    linker state = {{how, .code = {.owner = work}, .constant_numbers = {.owner = work}},
+                    {.owner = work},
+                    {.owner = work}};
     link_steps(&state, whole, "step", whole->request->profile != NULL);
-    if (has_prepared_steps(whole))
+    if (how.links_prepare && plan_prepares(whole))
         link_entry(&state, whole, "prepare", true, &out_program->prepare);
-    link_entry(&state, whole, "run", false, &out_program->run);
+    if (how.links_run)
+        link_entry(&state, whole, "run", false, &out_program->run);
     out_program->links.threads = whole->machine.threads;
     out_program->links.flushes_denormals = whole->request->context->flushes_denormals;
     return state.made;

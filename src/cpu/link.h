@@ -3,7 +3,7 @@
 #define CPU_LINK_H
 
 #include "cpu/plan.h"
-#include "kir/kir.h"
+#include "kir/c/c.h"
 #include "kir/perf_map.h"
 #include "runtime/routine.h"
 
@@ -13,12 +13,31 @@ typedef struct code_use {
     int function;
 } code_use;
 
+/* What to link, and into what. */
+typedef struct linking {
+    const kir_target *target; /* its vectors are at least as wide as those that were planned for */
+    bool links_prepare;
+    bool links_run;
+    c_unit *c; /* where to print the code, or NULL for machine code */
+    /* For each input, the data that takes its place, or NULL; the others are numbered without those. NULL for
+     * none. */
+    const byte_span *baked;
+} linking;
+
+/* An action's routine, if it has one, and the op that this computes. */
+typedef struct dispatch {
+    const routine *routine;
+    tz_op_kind kind;
+    tz_dtype dtype; /* of the first operand */
+} dispatch;
+
 typedef struct linked {
+    linking how;
     text code; /* as the target's emitter writes it */
     ARRAY(symbol) functions;
     ARRAY(code_use) uses;
     ARRAY(action) actions;
-    ARRAY(const routine *) routines; /* for each action, or NULL */
+    ARRAY(dispatch) dispatches; /* for each action */
     ARRAY(byte_span) constants;
     map constant_numbers;
     bool is_any_shared;
@@ -32,9 +51,9 @@ typedef struct loaded {
 } loaded;
 
 /* The entries of `out_program` are among the uses. */
-linked plan_link(const plan *whole, loaded *out_program);
+linked plan_link(const plan *whole, linking how, loaded *out_program);
 /* Makes the code executable, and resolves what it names. */
-void plan_load(const plan *whole, program *out_program);
+void plan_load(const plan *whole, linking how, program *out_program);
 
 /* entry.c: an unfinished function that runs the steps that are prepared, or the others. */
 kir_function *entry_build(arena *work, linked *tables, const plan *whole, bool prepares);

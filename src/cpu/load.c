@@ -50,17 +50,13 @@ static void resolve(const plan *whole, const linked *tables, const char *code, l
         arena_copy(whole->lasting, tables->actions.at, (size_t)tables->actions.count * sizeof(action));
 }
 
-void plan_load(const plan *whole, program *out_program) {
+void plan_load(const plan *whole, linking how, program *out_program) {
     loaded *code = NEW(whole->lasting, loaded, 1);
-    linked tables = plan_link(whole, code);
+    linked tables = plan_link(whole, how, code);
     out_program->details = code;
     out_program->scratch_bytes = (size_t)whole->scratch_bytes;
     out_program->prepared_bytes = (size_t)whole->prepared_bytes;
     out_program->preparing_bytes = (size_t)whole->preparing_bytes;
-    if (whole->request->linked) {
-        *whole->request->linked = tables;
-        return;
-    }
     const char *pages = kir_map_code(whole->lasting, &tables.code);
     if (!pages)
         return;

@@ -237,8 +237,9 @@ static void move_ports(weaver *state, const plan *whole, const plan_step *contro
     }
 }
 
-kir_function *native_build(arena *work, const plan *whole, const plan_step *control) {
-    weaver state = {work, kir_begin(work, whole->machine.target, 1), .numbers = {.owner = work}};
+kir_function *native_build(arena *work, const kir_target *target, const plan *whole,
+                           const plan_step *control) {
+    weaver state = {work, kir_begin(work, target, 1), .numbers = {.owner = work}};
     home **ports = NEW(work, home *, control->slots.count);
     for (int i = 0; i < control->slots.count; i++) {
         const slot *use = &control->slots.at[i];

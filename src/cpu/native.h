@@ -11,7 +11,8 @@ enum { LARGEST_IN_REGISTERS = 256 };
  * groups of the regions are planned, and no more. */
 int64_t native_ops(const plan *whole, const plan_step *control);
 /* An unfinished function. */
-kir_function *native_build(arena *work, const plan *whole, const plan_step *control);
+kir_function *native_build(arena *work, const kir_target *target, const plan *whole,
+                           const plan_step *control);
 
 /* Cholesky, LU or a triangular solve. `homes` are those of its operands and then its results. */
 void native_matrix(arena *work, kir_function *code, const txpr *source, const instruction *step,

@@ -110,6 +110,8 @@ static inline storage *storage_in(const plan *whole, const slot *use) {
     return &whole->storages.at[use->storage];
 }
 
+/* A finished plan, for a target that need not run here. */
+const plan *cpu_plan(arena *work, arena *lasting, const kir_target *target, const compile_request *request);
 /* The plan for a region of one of `outer`'s instructions, with its groups planned. */
 plan *plan_region(const plan *outer, const txpr *region, const int *donors, const bool *bound);
 
@@ -134,6 +136,8 @@ bool try_sharing(const plan *whole, plan_step *both, int read, int written);
 void plan_order(plan *whole, const int *outputs, const int *wanted);
 /* For a plan with bound inputs, once its inputs and outputs have their places. */
 void plan_prepare(plan *whole);
+/* Whether that found any step to run once. */
+bool plan_prepares(const plan *whole);
 
 /* What a step computes and how, on one line. */
 void plan_describe(text *out, const plan *whole, const plan_step *next);

@@ -60,3 +60,10 @@ void plan_prepare(plan *whole) {
         }
     }
 }
+
+bool plan_prepares(const plan *whole) {
+    for (int number = 0; number < whole->steps.count; number++)
+        if (whole->steps.at[number].is_prepared)
+            return true;
+    return false;
+}

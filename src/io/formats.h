@@ -16,6 +16,8 @@ typedef struct named_array {
 #define NPY_MAGIC "\x93NUMPY"
 
 /* The dictionary in an npy header, which ends with a zero. Failures name `file`. */
+/* Such as "f4". */
+const char *npy_code(tz_dtype dtype);
 encoding npy_parse_header(const char *file, const char *header);
 /* All that comes before the elements. */
 text npy_preamble(arena *owner, const tensor_type *type);

@@ -13,6 +13,10 @@ static const char *const codes[DTYPE_COUNT] = {
     [TZ_BF16] = "V2", [TZ_F32] = "f4", [TZ_F64] = "f8", [TZ_C64] = "c8", [TZ_C128] = "c16",
 };
 
+const char *npy_code(tz_dtype dtype) {
+    return codes[dtype];
+}
+
 typedef struct parser {
     const char *file;
     const char *next;

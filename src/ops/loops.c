@@ -99,14 +99,15 @@ static tensor_array take_trip(arena *work, const loop *job, tz_tensor *const *ca
     const tz_set *outputs = trace_apply(
         job->traced, body_inputs(job, set_like(job->state, carries), set_like(job->extras, extras)));
     set_require(job->op, outputs);
-    tensor_array next = {0};
-    for (int i = 0; i < job->state->entries.count; i++) {
+    int count = job->state->entries.count;
+    tensor_array next = tensors_absent(work, count + job->stacked->entries.count);
+    for (int i = 0; i < count; i++) {
         const char *name = job->state->entries.at[i].name;
-        PUSH(work, next,
-             tz_has(outputs, name) ? convert_to(tz_get(outputs, name), carries[i]->type.dtype) : carries[i]);
+        next.at[i] =
+            tz_has(outputs, name) ? convert_to(tz_get(outputs, name), carries[i]->type.dtype) : carries[i];
     }
     for (int i = 0; i < job->stacked->entries.count; i++)
-        PUSH(work, next, settle(job->op, tz_get(outputs, job->stacked->entries.at[i].name)));
+        next.at[count + i] = settle(job->op, tz_get(outputs, job->stacked->entries.at[i].name));
     return next;
 }
 

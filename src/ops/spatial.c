@@ -35,7 +35,9 @@ tz_tensor *tz_convolution_layer(tz_tensor *input, tz_tensor *kernel, tz_tensor *
     tz_tensor *failure = check_operands(op, TENSORS(input, kernel));
     failure = failure ? failure : check_options(op, &read, sizeof read, options);
     failure = failure ? failure : check_padding(op, padding);
-    tz_tensor *result = failure ? failure : tz_convolution(input, kernel, options);
+    if (failure)
+        return failure;
+    tz_tensor *result = tz_convolution(input, kernel, options);
     if (!result->error && padding == TZ_PADDING_SAME)
         result = convolve_same(input, kernel, read);
     if (result->error)

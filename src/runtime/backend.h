@@ -3,8 +3,11 @@
 #define RUNTIME_BACKEND_H
 
 #include "runtime/context.h"
+#include "tenzr/executable.h"
 #include "tenzr/inspect.h"
 #include "txpr/txpr.h"
+
+typedef ARRAY(tz_port) port_array;
 
 typedef struct program program;
 
@@ -40,8 +43,6 @@ typedef struct compile_request {
     text *plan_text;
     text *kernel_text;
     profile *profile;
-    /* Where to leave the code, instead of loading it; or NULL. It lasts as long as `work`. */
-    struct linked *linked;
 } compile_request;
 
 typedef struct backend {

@@ -134,7 +134,8 @@ static const flow *follow(arena *work, const txpr *source, bool of_tangents, con
                           const bool *outputs) {
     flow_graph *graph = NEW(work, flow_graph, 1);
     flow *program = NEW(work, flow, 1);
-    *graph = (flow_graph){.work = work, .of_tangents = of_tangents};
+    int expected = source->variables.count;
+    *graph = (flow_graph){work, of_tangents, .nodes = {NEW(work, flow_node, expected), 0, expected}};
     add_program(graph, program, source);
     search(graph, FORWARD, &source->inputs, inputs);
     if (of_tangents)

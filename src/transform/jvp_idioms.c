@@ -84,6 +84,7 @@ static softmax match_softmax(const txpr *source, const instruction *step) {
 /* With p the softmax, the logarithm's tangent is t - sum(p t), and p's own is p times that. */
 static void jvp_softmax(const jvp_site *site) {
     softmax found = match_softmax(site->source, site->step);
+    ENSURE(found.axes);
     tz_tensor *t = site->values[found.logits].tangent;
     tz_tensor *y = site->results[0].primal;
     if (!t)

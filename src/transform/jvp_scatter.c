@@ -38,7 +38,7 @@ static tz_tensor *other_factors(const jvp_site *site, tz_tensor *x, tz_tensor *u
     tz_tensor *is_zero = tz_equal(updates, tz_scalar(0));
     tz_tensor *nonzero = tz_select(is_zero, tz_scalar(1), updates);
     tz_tensor *product = tz_div(gather(site, scatter(site, TZ_OP_MUL, x, nonzero)), nonzero);
-    tz_tensor *own[] = {convert_to(is_zero, TZ_I32), masked(is_zero, updates)};
+    tz_tensor *own[] = {convert_to(is_zero, TZ_I32), tz_select(is_zero, updates, tz_scalar(0))};
     tz_tensor *others[2];
     for (int i = 0; i < 2; i++)
         others[i] = tz_sub(

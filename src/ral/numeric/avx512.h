@@ -13,7 +13,9 @@ enum { VECTOR_BYTES = 64, TILE_ROWS = 8 };
 typedef real vector __attribute__((vector_size(VECTOR_BYTES)));
 typedef int32_t words __attribute__((vector_size(VECTOR_BYTES)));
 
-static const words word_numbers = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+INLINE words word_numbers(void) {
+    return (words){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+}
 
 INLINE vector multiply_add(vector a, vector b, vector c) {
     return sizeof(real) == 4 ? (vector)_mm512_fmadd_ps((__m512)a, (__m512)b, (__m512)c)

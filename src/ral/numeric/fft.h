@@ -62,8 +62,8 @@ INLINE void transform_lanes(const dft *plan, lines from, lines to, int64_t count
 }
 
 INLINE vector rotate_each(vector a, vector factors, vector turn) {
-    return rotate(a, permute_words(factors, word_numbers & ~PART_WORDS),
-                  permute_words(factors, word_numbers | PART_WORDS), turn);
+    return rotate(a, permute_words(factors, word_numbers() & ~PART_WORDS),
+                  permute_words(factors, word_numbers() | PART_WORDS), turn);
 }
 
 ROUTINE void rotate_all(element *values, const element *factors, int64_t count, vector turn) {
@@ -124,7 +124,7 @@ ROUTINE void transform(const dft *plan, lines from, lines to, int64_t count, vec
 /* The conjugates of the first `count` elements from `last` down. */
 INLINE vector load_mirrored(const element *last, int64_t count) {
     int32_t back = (int32_t)least(count, LANES) - 1;
-    words sources = back * ELEMENT_WORDS - word_numbers + 2 * (word_numbers & (ELEMENT_WORDS - 1));
+    words sources = back * ELEMENT_WORDS - word_numbers() + 2 * (word_numbers() & (ELEMENT_WORDS - 1));
     return permute_words(load(last - back, count), sources) * -signs_of_i();
 }
 

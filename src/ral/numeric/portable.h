@@ -15,13 +15,11 @@ enum { TILE_ROWS = 8, WORD_COUNT = VECTOR_BYTES / 4 };
 typedef real vector __attribute__((vector_size(VECTOR_BYTES)));
 typedef int32_t words __attribute__((vector_size(VECTOR_BYTES)));
 
-INLINE words count_words(void) {
+INLINE words word_numbers(void) {
     words numbers = {0};
     _Pragma("GCC unroll 16") for (int i = 0; i < WORD_COUNT; i++) numbers[i] = i;
     return numbers;
 }
-
-#define word_numbers count_words()
 
 INLINE vector multiply_add(vector a, vector b, vector c) {
 #ifdef __aarch64__

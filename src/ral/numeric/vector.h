@@ -53,7 +53,7 @@ INLINE void store(element *to, int64_t count, vector a) {
 }
 
 INLINE vector swap_parts(vector a) {
-    return permute_words(a, word_numbers ^ PART_WORDS);
+    return permute_words(a, word_numbers() ^ PART_WORDS);
 }
 
 /* swap_parts(a) * signs_of_i() is i a. */

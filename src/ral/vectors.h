@@ -1,0 +1,63 @@
+/* What Kir needs once it is printed as C. Only such code includes this. */
+#ifndef RAL_VECTORS_H
+#define RAL_VECTORS_H
+
+#include <stdint.h>
+
+/* Each operation has a portable form, so these say only which quicker ones can be used. */
+#if defined(__AVX2__) && defined(__FMA__) && defined(__F16C__)
+#define HAS_AVX2
+#include <immintrin.h>
+#endif
+#if defined(HAS_AVX2) && defined(__AVX512VL__) && defined(__AVX512BW__) && defined(__AVX512DQ__)
+#define HAS_AVX512
+#endif
+#ifdef __aarch64__
+#define HAS_NEON
+#include <arm_neon.h>
+#endif
+
+typedef int8_t i8;
+typedef int16_t i16;
+typedef int32_t i32;
+typedef int64_t i64;
+typedef uint8_t u8;
+typedef uint16_t u16;
+typedef uint32_t u32;
+typedef uint64_t u64;
+typedef float f32;
+typedef double f64;
+
+#define OPERATION static inline __attribute__((always_inline))
+#define EACH_LANE(count) _Pragma("GCC unroll 16") for (int i = 0; i < (count); i++)
+/* The value at an address, whatever its alignment and whatever was stored there. */
+#define AT(type, address) (((struct __attribute__((packed, may_alias)) { type value; } *)(address))->value)
+#define BITS(type, x)                                                                                        \
+    (((union {                                                                                               \
+         __typeof__(x) from;                                                                                 \
+         type to;                                                                                            \
+     }){x})                                                                                                  \
+         .to)
+
+OPERATION f32 from_half(u32 half) {
+    u32 magnitude = (half & 0x7FFF) << 13;
+    u32 bits = (half & 0x7C00) == 0x7C00 ? magnitude | 0x7F800000 | (half & 0x3FF ? 0x400000 : 0)
+               : half & 0x7C00           ? magnitude + (112 << 23)
+                                         : BITS(u32, (f32)(half & 0x3FF) * 0x1p-24f);
+    return BITS(f32, bits | (half & 0x8000) << 16);
+}
+
+OPERATION u32 to_half(f32 x) {
+    u32 sign = BITS(u32, x) >> 16 & 0x8000;
+    u32 magnitude = BITS(u32, x) & 0x7FFFFFFF;
+    if (magnitude > 0x7F800000)
+        return sign | 0x7E00 | (magnitude >> 13 & 0x3FF);
+    if (magnitude >= 143 << 23)
+        return sign | 0x7C00;
+    /* Beside a half, the last place of a float is that of a denormal f16. */
+    if (magnitude < 113 << 23)
+        return sign | (BITS(u32, BITS(f32, magnitude) + 0.5f) & 0x7FF);
+    return sign | (magnitude - (112 << 23) + 0xFFF + (magnitude >> 13 & 1)) >> 13;
+}
+
+#endif
