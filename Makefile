@@ -87,7 +87,7 @@ lint: $(VENV)/installed
 	@$(if $(TYPED_FILES),$(VENV)/bin/mypy --strict --cache-dir $(BUILD)/mypy $(TYPED_FILES))
 	@clang-tidy --quiet $(CXX_FILES) -- -std=c++17 -fopenmp -Iinclude -fno-caret-diagnostics
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -I FILE \
-	    clang-tidy --quiet FILE -- -std=c11 -D_GNU_SOURCE -Iinclude -Isrc -Itests -Iexamples -DTEST_FOLDER=\"\" -fno-caret-diagnostics
+	    clang-tidy --quiet FILE -- -std=c11 -D_GNU_SOURCE -Iinclude -Isrc -Itests -Iexamples -DTEST_FOLDER=\"\" -DTEST_COMPILER=\"\" -fno-caret-diagnostics
 
 clean:
 	rm -rf $(BUILD)

@@ -8,7 +8,7 @@
 typedef struct tz_ahead_options {
     size_t size; /* sizeof(tz_ahead_options) */
     /* What the code is tuned for: "avx512", "avx2" or "neon", whether or not this CPU has it. By default the
-     * context's. It builds for any of them, and gives the same results on all. */
+     * context's. It builds and runs on any CPU. */
     const char *isa;
     const char *baked; /* inputs and groups that become constants, separated by commas */
     bool with_main;    /* make it a program, which reads and writes npy files */
