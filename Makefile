@@ -67,6 +67,7 @@ bench: $(VENV)/installed
 	@TENZR=$(BUILD)/tenzr $(VENV)/bin/python -B bench/speed.py --kernels
 	@TENZR=$(BUILD)/tenzr $(VENV)/bin/python -B bench/gradients.py
 	@TENZR=$(BUILD)/tenzr $(VENV)/bin/python -B bench/shapes.py
+	@TENZR=$(BUILD)/tenzr $(VENV)/bin/python -B bench/ahead.py
 	@$(MAKE) bench-gpt2
 
 bench-gpt2: gpt2 $(VENV)/installed
