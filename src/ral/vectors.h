@@ -39,6 +39,19 @@ typedef double f64;
      }){x})                                                                                                  \
          .to)
 
+/* GCC would read a vector from memory again for each of its uses, and so starve the multiply-adds. These take
+ * vectors of 32 and 64 bytes. */
+#ifdef HAS_AVX2
+#define HOLD_32(x) __asm__("" : "+v"(x))
+#else
+#define HOLD_32(x)
+#endif
+#ifdef HAS_AVX512
+#define HOLD_64(x) __asm__("" : "+v"(x))
+#else
+#define HOLD_64(x)
+#endif
+
 OPERATION f32 from_half(u32 half) {
     u32 magnitude = (half & 0x7FFF) << 13;
     u32 bits = (half & 0x7C00) == 0x7C00 ? magnitude | 0x7F800000 | (half & 0x3FF ? 0x400000 : 0)

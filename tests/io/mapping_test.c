@@ -10,7 +10,7 @@
 #define PATH "mapped.safetensors"
 #define EXPECT_BAD(set, part) EXPECT_SET_ERROR(set, TZ_INVALID_ARGUMENT, part)
 
-enum { LENGTH_BYTES = 8, SIDE = 48, MATRIX_BYTES = SIDE * SIDE * sizeof(float) };
+enum { LENGTH_BYTES = 8, SIDE = 48, MATRIX_BYTES = (size_t)SIDE * SIDE * sizeof(float) };
 
 /* Saves the set with its data `shift` bytes past an aligned offset, as older writers do. */
 static contents save_shifted(const tz_set *set, size_t shift) {

@@ -9,7 +9,9 @@
 
 enum { LARGEST_INPUT = 128, BATCH = 3 };
 
-static const char *const names[MOST_INPUTS] = {"a", "b", "c"};
+static const char *name_of(int input) {
+ return input == 0 ? "a" : input == 1 ? "b" : "c";
+}
 
 row rows[MOST_ROWS];
 int row_count;
@@ -20,7 +22,7 @@ static tz_set *inputs_of(const row *test) {
         tz_tensor *x = literal(test->inputs[i]);
         if (tz_tensor_kind(x) == TZ_OP_PARAMETER)
             x = sample(tz_tensor_dtype(x), tz_tensor_shape(x), test->domain.low, test->domain.high, i);
-        tz_put(inputs, names[i], x);
+        tz_put(inputs, name_of(i), x);
     }
     return inputs;
 }
@@ -43,11 +45,11 @@ static void loss(const tz_set *in, tz_set *out, void *test) {
 
 /* The inputs that are real or complex. They come first. */
 static const char *varying(const tz_set *inputs) {
-    static const char *const lists[] = {"a", "a, b", "a, b, c"};
+    
     int count = 0;
-    while (count < tz_set_count(inputs) && is_inexact(tz_tensor_dtype(tz_get(inputs, names[count]))))
+    while (count < tz_set_count(inputs) && is_inexact(tz_tensor_dtype(tz_get(inputs, name_of(count)))))
         count++;
-    return lists[count - 1];
+    return count == 1 ? "a" : count == 2 ? "a, b" : "a, b, c";
 }
 
 static tz_tensor *direction_for(const tz_set *inputs, const char *name) {
@@ -59,8 +61,8 @@ static tz_set *with_directions(const tz_set *inputs) {
     tz_set *all = tz_set_new();
     tz_set *directions = tz_set_new();
     for (int i = 0; i < tz_set_count(inputs); i++)
-        if (strstr(varying(inputs), names[i]))
-            tz_put(directions, names[i], direction_for(inputs, names[i]));
+        if (strstr(varying(inputs), name_of(i)))
+            tz_put(directions, name_of(i), direction_for(inputs, name_of(i)));
     tz_put_group(all, NULL, inputs);
     tz_put_group(all, "tangent", directions);
     return all;
@@ -72,7 +74,7 @@ CALLBACK(slope_in_reverse) {
     tz_tensor *total = tz_zeros(TZ_F64, NONE);
     EXPECT_OK(tz_set_status(gradients, &reported));
     for (int i = 0; i < tz_set_count(gradients); i++)
-        total = tz_add(total, tz_real(tz_sum(tz_mul(tz_get(gradients, names[i]), direction_for(in, names[i])),
+        total = tz_add(total, tz_real(tz_sum(tz_mul(tz_get(gradients, name_of(i)), direction_for(in, name_of(i))),
                                              NONE, false)));
     OUT("loss", total);
 }
@@ -113,14 +115,14 @@ static const double TOLERANCE = 1e-6;
 /* Returns what the input adds to the slope along the direction. As in JAX, the gradient by x + iy is
  * df/dx - i df/dy. */
 static double expect_gradient(tz_function *function, const tz_set *inputs, int input, tz_tensor *gradient) {
-    tz_tensor *x = tz_get(inputs, names[input]);
+    tz_tensor *x = tz_get(inputs, name_of(input));
     number elements[LARGEST_INPUT] = {0};
     number direction[LARGEST_INPUT] = {0};
     number got[LARGEST_INPUT] = {0};
     assert_in_range(tz_tensor_elements(x), 0, LARGEST_INPUT);
     expect_type(HERE, gradient, x);
     read_numbers(x, elements);
-    read_numbers(direction_for(inputs, names[input]), direction);
+    read_numbers(direction_for(inputs, name_of(input)), direction);
     read_numbers(gradient, got);
     long double along = 0;
     for (int i = 0; i < tz_tensor_elements(x); i++) {
@@ -131,7 +133,7 @@ static double expect_gradient(tz_function *function, const tz_set *inputs, int i
         if (!(hypotl(got[i].real - real, got[i].imaginary - imaginary) <=
               TOLERANCE * (1 + hypot(real, imaginary))))
             fail_msg("%s by %s[%d] is %.9Lg%+.9Lgi, but differences give %.9g%+.9gi",
-                     tz_function_name(function), names[input], i, got[i].real, got[i].imaginary, real,
+                     tz_function_name(function), name_of(input), i, got[i].real, got[i].imaginary, real,
                      imaginary);
         along += real * direction[i].real - imaginary * direction[i].imaginary;
     }
@@ -142,7 +144,7 @@ static void expect_both_modes(tz_function *function, const tz_set *inputs) {
     tz_set *gradients = CALL(tz_grad(function, varying(inputs)), inputs);
     double expected = 0;
     for (int input = 0; input < tz_set_count(gradients); input++)
-        expected += expect_gradient(function, inputs, input, tz_get(gradients, names[input]));
+        expected += expect_gradient(function, inputs, input, tz_get(gradients, name_of(input)));
     double got = value_of(CLOSURE(slope_forward, function), inputs);
     if (!(fabs(got - expected) <= TOLERANCE * (1 + fabs(expected))))
         fail_msg("the jvp of %s is %.9g, but differences give %.9g", tz_function_name(function), got,
@@ -185,12 +187,12 @@ TEST(second_derivatives_over_forward_mode) {
 static tz_set *element_of(const tz_set *inputs, int mask, int index) {
     tz_set *element = tz_set_new();
     for (int i = 0; i < tz_set_count(inputs); i++) {
-        tz_tensor *x = tz_get(inputs, names[i]);
+        tz_tensor *x = tz_get(inputs, name_of(i));
         if (mask >> i & 1)
             x = is_inexact(tz_tensor_dtype(x)) ? tz_mul(x, tz_scalar(1 + index / 67.0))
                                                : tz_add(x, tz_integer(index));
         EXPECT_OK(tz_eval(&x, 1, &reported));
-        tz_put(element, names[i], x);
+        tz_put(element, name_of(i), x);
     }
     return element;
 }
@@ -239,8 +241,8 @@ static void check_batch(tz_function *function, const tz_set *inputs, int mask) {
     char axes[64] = "*=-1";
     for (int i = 0; i < tz_set_count(inputs); i++) {
         if (!(mask >> i & 1)) {
-            snprintf(axes + strlen(axes), sizeof axes - strlen(axes), ", %s=none", names[i]);
-            tz_put(batch, names[i], tz_get(inputs, names[i]));
+            snprintf(axes + strlen(axes), sizeof axes - strlen(axes), ", %s=none", name_of(i));
+            tz_put(batch, name_of(i), tz_get(inputs, name_of(i)));
         }
     }
 

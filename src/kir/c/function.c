@@ -156,11 +156,22 @@ static void print_access(const c_printer *printer, kir_value value) {
         c_line(printer, "u64 v%d = is_cancelled(context);", value);
     else if (!is_field && base->type != KIR_CONTEXT)
         c_print_access(printer, value);
+    int bytes = printer->function->lanes * kir_lane_bytes(type_of(printer, value));
+    if (kir_is_float(type_of(printer, value)) && printer->uses[value] > 1 && bytes >= 32)
+        c_line(printer, "HOLD_%d(v%d);", bytes, value);
+}
+
+static const int *count_uses(const kir_function *function) {
+    int *uses = NEW(function->owner, int, function->code.count);
+    for (kir_value value = 1; value < function->code.count; value++)
+        for (int i = 0; i < KIR_OPERANDS; i++)
+            uses[kir_at(function, value)->operand[i]]++;
+    return uses;
 }
 
 void kir_print_c(c_unit *unit, const kir_function *function) {
     ENSURE(function->finished && function->name);
-    c_printer printer = {unit, function, &unit->functions, 1};
+    c_printer printer = {unit, function, &unit->functions, 1, count_uses(function)};
     text_print(
         printer.out,
         "\nstatic void %s(execution *context, void *const *buffers, int64_t task, void *workspace) {\n",
