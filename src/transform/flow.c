@@ -135,7 +135,8 @@ static const flow *follow(arena *work, const txpr *source, bool of_tangents, con
     flow_graph *graph = NEW(work, flow_graph, 1);
     flow *program = NEW(work, flow, 1);
     int expected = source->variables.count;
-    *graph = (flow_graph){work, of_tangents, .nodes = {NEW(work, flow_node, expected), 0, expected}};
+    *graph = (flow_graph){work, of_tangents, .nodes = {NEW(work, flow_node, expected), 0, expected},
+                          .edges = {NEW(work, flow_edge, expected), 0, expected}};
     add_program(graph, program, source);
     search(graph, FORWARD, &source->inputs, inputs);
     if (of_tangents)

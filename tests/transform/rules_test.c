@@ -10,7 +10,7 @@
 enum { LARGEST_INPUT = 128, BATCH = 3 };
 
 static const char *name_of(int input) {
- return input == 0 ? "a" : input == 1 ? "b" : "c";
+    return input == 0 ? "a" : input == 1 ? "b" : "c";
 }
 
 row rows[MOST_ROWS];
@@ -45,7 +45,7 @@ static void loss(const tz_set *in, tz_set *out, void *test) {
 
 /* The inputs that are real or complex. They come first. */
 static const char *varying(const tz_set *inputs) {
-    
+
     int count = 0;
     while (count < tz_set_count(inputs) && is_inexact(tz_tensor_dtype(tz_get(inputs, name_of(count)))))
         count++;
@@ -74,8 +74,9 @@ CALLBACK(slope_in_reverse) {
     tz_tensor *total = tz_zeros(TZ_F64, NONE);
     EXPECT_OK(tz_set_status(gradients, &reported));
     for (int i = 0; i < tz_set_count(gradients); i++)
-        total = tz_add(total, tz_real(tz_sum(tz_mul(tz_get(gradients, name_of(i)), direction_for(in, name_of(i))),
-                                             NONE, false)));
+        total =
+            tz_add(total, tz_real(tz_sum(tz_mul(tz_get(gradients, name_of(i)), direction_for(in, name_of(i))),
+                                         NONE, false)));
     OUT("loss", total);
 }
 

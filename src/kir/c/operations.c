@@ -2,7 +2,7 @@
 #include "kir/c/printer.h"
 
 #define PLAIN(formula)                                                                                       \
-    { .lane = formula, formula }
+    { .lane = (formula), (formula) }
 /* A comparison of vectors sets every bit, and one of scalars only the lowest. */
 #define COMPARISON(formula)                                                                                  \
     { NULL, "-($T)(" formula ")", "($T)(" formula ")" }

@@ -11,7 +11,7 @@ typedef struct c_printer {
     const kir_function *function;
     text *out;
     int depth;
- const int *uses; /* of each value */
+    const int *uses; /* of each value */
 } c_printer;
 
 /* How to compute an operation, as formulas in which these stand for names:
