@@ -1,9 +1,9 @@
 /* A tensor's elements as text. */
 #include "api/eval.h"
+#include "base/c_locale.h"
 #include "base/number.h"
 
 #include <float.h>
-#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -111,8 +111,7 @@ static void print_tensor(arena *work, void *data) {
                   options.digits,
                   !options.complete && count > MOST_SHOWN};
     to.type.shape = count > 0 ? to.type.shape : TZ_DIMS(0);
-    /* The C locale is a static object, which need not be freed. */
-    arena_defer(work, restore_locale, uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0)));
+    arena_defer(work, restore_locale, uselocale(c_locale()));
     print_block(&to, 0, 0);
     *job->text = scope_string(text_string(&to.out));
 }

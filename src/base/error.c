@@ -1,10 +1,10 @@
 #include "base/error.h"
 
 #include "base/arena.h"
+#include "base/c_locale.h"
 #include "ral/float_mode.h"
 
 #include <setjmp.h>
-#include <stdio.h>
 
 typedef struct landing {
     jmp_buf jump;
@@ -21,7 +21,7 @@ tz_status error_set_list(tz_error *error, tz_status status, const char *format, 
     if (error) {
         error->status = status;
         error->line = error->column = 0;
-        vsnprintf(error->message, sizeof error->message, format, arguments);
+        format_list(error->message, sizeof error->message, format, arguments);
     }
     return status;
 }

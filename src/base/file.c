@@ -1,5 +1,7 @@
 #include "base/file.h"
 
+#include "base/c_locale.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -7,10 +9,9 @@
 #include <unistd.h>
 
 void fail_on_file(const char *verb, const char *path) {
-    char reason[128];
     int code = errno;
     fail(code == ENOENT ? TZ_NOT_FOUND : TZ_IO_ERROR, "cannot %s %s: %s", verb, path,
-         strerror_r(code, reason, sizeof reason));
+         strerror_l(code, c_locale()));
 }
 
 static void close_file(void *descriptor) {

@@ -1,14 +1,10 @@
 #include "base/number.h"
 
+#include "base/c_locale.h"
+
 #include <inttypes.h>
-#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-/* glibc and musl both answer this with a static object, so it cannot fail and need not be freed. */
-static locale_t c_locale(void) {
-    return newlocale(LC_ALL_MASK, "C", (locale_t)0);
-}
 
 double real_parse(const char *chars, const char **out_end) {
     return strtod_l(chars, (char **)out_end, c_locale());

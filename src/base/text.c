@@ -1,6 +1,6 @@
 #include "base/text.h"
 
-#include <stdio.h>
+#include "base/c_locale.h"
 
 char *text_reserve(text *out, size_t count) {
     if (out->length + count >= out->capacity) {
@@ -23,7 +23,7 @@ void text_print_list(text *out, const char *format, va_list given) {
         char *end = text_reserve(out, needed);
         va_list arguments;
         va_copy(arguments, given);
-        int length = vsnprintf(end, out->capacity - out->length, format, arguments);
+        int length = format_list(end, out->capacity - out->length, format, arguments);
         va_end(arguments);
         ENSURE(length >= 0);
         needed = (size_t)length;

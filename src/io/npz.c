@@ -1,4 +1,5 @@
 /* NumPy's npz: a zip archive with a member NAME.npy for each array. */
+#include "base/c_locale.h"
 #include "io/formats.h"
 
 #include <errno.h>
@@ -16,9 +17,11 @@ static _Noreturn void fail_in_zip(const char *verb, const char *name, zip_error_
     if (code == ZIP_ER_MEMORY)
         fail_out_of_memory();
     tz_error error;
+    locale_t hosts = uselocale(c_locale());
     error_set(&error, zip_error_system_type(cause) == ZIP_ET_SYS ? TZ_IO_ERROR : TZ_INVALID_ARGUMENT,
               "cannot %s %s: %s", verb, name,
               code == ZIP_ER_NOZIP ? "the zip archive is cut short or damaged" : zip_error_strerror(cause));
+    uselocale(hosts);
     fail_with(&error);
 }
 

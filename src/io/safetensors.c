@@ -1,5 +1,6 @@
 /* Safetensors: the header's length in 64 bits, a JSON header, and then the tensors' data with no gaps.
  *     {"w": {"dtype": "F32", "shape": [2, 3], "data_offsets": [0, 24]}, "__metadata__": {...}} */
+#include "base/c_locale.h"
 #include "io/formats.h"
 
 #include <inttypes.h>
@@ -40,7 +41,9 @@ static json_t *read_header(arena *work, reader *in, const char *start) {
     source[0] = start[LENGTH_BYTES];
     read_exactly(in, source + 1, length - 1, "the header");
     json_error_t problem;
+    locale_t hosts = uselocale(c_locale());
     json_t *header = json_loadb(source, length, JSON_REJECT_DUPLICATES, &problem);
+    uselocale(hosts);
     REQUIRE(header, "%s: its header is not valid JSON: %s, at byte %d", in->name, problem.text,
             LENGTH_BYTES + problem.position);
     return json_give(work, header);
