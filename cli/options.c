@@ -2,6 +2,7 @@
 
 #include "report.h"
 
+#include <ctype.h>
 #include <getopt.h>
 #include <limits.h>
 #include <math.h>
@@ -42,6 +43,7 @@ static const char help[] =
     "  --backend cpu|reference    Generate code (default), or use the plain evaluator\n"
     "  --isa avx512|avx2          Generate these instructions (default: the best)\n"
     "  --threads N                Use N threads (default: one for each CPU)\n"
+    "  --memory-limit BYTES       Fail rather than hold more, as 512M or 4G\n"
     "  --no-fallback              Refuse an op that no code is generated for\n"
     "  --perf-map                 Name generated code for perf, in /tmp/perf-PID.map\n"
     "  -h, --help                 Print this text\n"
@@ -64,6 +66,7 @@ typedef enum flag {
     BACKEND,
     ISA,
     THREADS,
+    MEMORY_LIMIT,
     NO_FALLBACK,
     PERF_MAP,
     OUTPUT,
@@ -85,6 +88,7 @@ static const struct option flags[] = {
     {"backend", required_argument, NULL, BACKEND},
     {"isa", required_argument, NULL, ISA},
     {"threads", required_argument, NULL, THREADS},
+    {"memory-limit", required_argument, NULL, MEMORY_LIMIT},
     {"no-fallback", no_argument, NULL, NO_FALLBACK},
     {"perf-map", no_argument, NULL, PERF_MAP},
     {"output", required_argument, NULL, OUTPUT},
@@ -100,7 +104,8 @@ static const struct option flags[] = {
 };
 
 enum {
-    ENGINE_FLAGS = 1 << BACKEND | 1 << ISA | 1 << THREADS | 1 << NO_FALLBACK | 1 << PERF_MAP | 1 << LOAD,
+    ENGINE_FLAGS = 1 << BACKEND | 1 << ISA | 1 << THREADS | 1 << MEMORY_LIMIT | 1 << NO_FALLBACK |
+                   1 << PERF_MAP | 1 << LOAD,
     PROGRAM_FLAGS = ENGINE_FLAGS | 1 << FUNCTION | 1 << GRAD | 1 << PLATFORMS,
 };
 
@@ -140,6 +145,18 @@ static int parse_threads(const char *word) {
     return (int)count;
 }
 
+static size_t parse_bytes(const char *word) {
+    static const char units[] = "KMGT";
+    char *end = NULL;
+    double bytes = strtod(word, &end);
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    if (unit)
+        bytes = ldexp(bytes, 10 * (int)(unit - units + 1));
+    if (end[unit != NULL] || !(bytes >= 1))
+        misuse("--memory-limit takes a number of bytes, such as 65536, 512M or 1.5G, not \"%s\"", word);
+    return bytes < (double)SIZE_MAX ? (size_t)bytes : SIZE_MAX;
+}
+
 static double parse_seconds(const char *word) {
     char *end = NULL;
     double seconds = strtod(word, &end);
@@ -173,6 +190,9 @@ static void apply_flag(options *out, flag which, char *value) {
         break;
     case THREADS:
         out->context.threads = parse_threads(value);
+        break;
+    case MEMORY_LIMIT:
+        out->context.memory_limit = parse_bytes(value);
         break;
     case NO_FALLBACK:
         out->context.no_fallback = true;

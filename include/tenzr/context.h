@@ -10,7 +10,7 @@ typedef struct tz_context_options {
     size_t size;         /* sizeof(tz_context_options) */
     const char *backend; /* "cpu" (the default) or "reference" */
     const char *isa;     /* "avx512" or "avx2"; by default the best that the CPU has */
-    int threads;         /* including the caller's; by default one for each CPU that the process may use */
+    int threads;         /* including the caller's; by default what the affinity mask and cgroup allow */
     bool no_fallback;    /* make it an error for an op to run on the reference evaluator in "cpu" code */
     size_t cache_bytes;  /* bound on the code cache; 256 MiB by default */
     tz_allocator allocator;
@@ -24,6 +24,10 @@ typedef struct tz_context_options {
     bool flush_denormals; /* in generated code, which is quicker where they occur */
     /* Never ask the system for executable memory, and so run on the slow path. */
     bool no_executable_memory;
+    /* The most bytes to hold at once. Past it, idle buffers, cached programs and traces go, and then a call
+     * fails with TZ_OUT_OF_MEMORY and changes nothing. By default 7/8 of the cgroup's limit or of the
+     * machine's memory, whichever is less; SIZE_MAX for none. */
+    size_t memory_limit;
 } tz_context_options;
 
 /* `options` may be NULL. Fails on an unknown back end, or an ISA that this CPU lacks. */
@@ -40,6 +44,23 @@ TZ_API const char *tz_context_isa(tz_context *context);
 /* NULL, or why a context that should generate code is on the slow path: the reference evaluator, which gives
  * right results but can take a thousand times as long. */
 TZ_API const char *tz_context_slow_path(tz_context *context);
+
+typedef struct tz_memory_statistics {
+    size_t size; /* sizeof(tz_memory_statistics), which the caller sets */
+    size_t limit;
+    size_t held_bytes;       /* all that counts against the limit, these three included: */
+    size_t buffer_bytes;     /* tensors' data and scratch, in use */
+    size_t idle_bytes;       /* buffers that wait in the pool */
+    size_t cache_bytes;      /* cached programs */
+    size_t peak_bytes;       /* the most that was ever held */
+    int64_t buffer_requests; /* that were met */
+    int64_t buffer_reuses;   /* those that the pool met with an idle buffer */
+} tz_memory_statistics;
+
+TZ_API tz_status tz_context_memory(tz_context *context, tz_memory_statistics *out_statistics,
+                                   tz_error *error);
+/* Gives the pool's idle buffers back to the allocator. Compiled programs stay. */
+TZ_API void tz_context_trim(tz_context *context);
 
 /* Opens a scope on this thread. It holds a reference to every tensor, set, function and text that a call
  * returns, until tz_scope_end. What is built in it is allocated from `context` and runs there; NULL means

@@ -4,6 +4,7 @@
 #include "cpu/expand.h"
 #include "cpu/link.h"
 
+#include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 

@@ -57,14 +57,15 @@ void plan_load(const plan *whole, linking how, program *out_program) {
     out_program->scratch_bytes = (size_t)whole->scratch_bytes;
     out_program->prepared_bytes = (size_t)whole->prepared_bytes;
     out_program->preparing_bytes = (size_t)whole->preparing_bytes;
+    size_t page_bytes = (size_t)round_up((int64_t)tables.code.length, PAGE_BYTES);
+    budget_charge(whole->lasting, whole->request->context->funds, "code", page_bytes);
     const char *pages = kir_map_code(whole->lasting, &tables.code);
     if (!pages)
         return;
     resolve(whole, &tables, pages, &code->links);
     if (tables.is_any_shared)
         context_start_threads(whole->request->context);
-    out_program->outside_bytes =
-        (size_t)round_up((int64_t)tables.code.length, PAGE_BYTES) + whole->source->memory.footprint;
+    out_program->outside_bytes = page_bytes + whole->source->memory.footprint;
     out_program->prepare = code->prepare ? prepare : NULL;
     out_program->run = run;
 }

@@ -1,23 +1,26 @@
 /* The life of a node. */
 #include "graph/tensor.h"
 
-/* One lock for all, because a graph may span threads and contexts. It is never held while a program is
- * compiled or run. */
-static pthread_mutex_t graph_mutex = PTHREAD_MUTEX_INITIALIZER;
+#include "base/lock.h"
 
-static void unlock(void *mutex) {
-    pthread_mutex_unlock(mutex);
+static void unlock(void *nothing) {
+    (void)nothing;
+    lock_give(GRAPH_LOCK);
+    object_resume();
 }
 
+/* One lock for all, because a graph may span threads and contexts. It is never held while a program is
+ * compiled or run. */
 void graph_lock(arena *holder) {
-    pthread_mutex_lock(&graph_mutex);
-    arena_defer(holder, unlock, &graph_mutex);
+    lock_take(GRAPH_LOCK);
+    object_postpone();
+    arena_defer(holder, unlock, NULL);
 }
 
 static buffer *retain_data(const tz_tensor *node) {
-    pthread_mutex_lock(&graph_mutex);
+    lock_take(GRAPH_LOCK);
     buffer *data = buffer_retain(node->data);
-    pthread_mutex_unlock(&graph_mutex);
+    lock_give(GRAPH_LOCK);
     return data;
 }
 
@@ -49,6 +52,7 @@ static void finalize(void *self) {
         txpr_release(node->op.regions[i]);
     buffer_release(node->data);
     buffer_release(node->laid_out);
+    object_release(node->strided);
     memory_free(&node->header.context->allocator, node->layout);
     memory_free(&node->header.context->allocator, node->sharding);
 }
@@ -86,24 +90,24 @@ tz_tensor *node_with_data(const tensor_type *type, buffer *data) {
 }
 
 void node_set_data(tz_tensor *node, buffer *data) {
-    pthread_mutex_lock(&graph_mutex);
+    lock_take(GRAPH_LOCK);
     int count = node->input_count;
     edge source = node->source;
     node->input_count = 0;
     node->source = (edge){0};
     node->data = node->data ? node->data : buffer_retain(data);
-    pthread_mutex_unlock(&graph_mutex);
+    lock_give(GRAPH_LOCK);
     release_edges(node->inputs, count, &source);
 }
 
 tz_tensor *node_input(const tz_tensor *node, int index, int *out_count) {
-    pthread_mutex_lock(&graph_mutex);
+    lock_take(GRAPH_LOCK);
     /* One of several results shows the inputs of the op that gave them all. */
     if (node->input_count == 0 && node->source.tensor && node->op.kind != TZ_OP_CUSTOM)
         node = node->source.tensor;
     *out_count = node->input_count;
     tz_tensor *input = index >= 0 && index < *out_count ? object_retain(node->inputs[index].tensor) : NULL;
-    pthread_mutex_unlock(&graph_mutex);
+    lock_give(GRAPH_LOCK);
     return input;
 }
 
@@ -113,11 +117,11 @@ buffer *node_data(arena *holder, const tz_tensor *node) {
 }
 
 void node_replace_data(tz_tensor *node, buffer *data) {
-    pthread_mutex_lock(&graph_mutex);
+    lock_take(GRAPH_LOCK);
     buffer *old[] = {node->data, node->laid_out};
     node->data = buffer_retain(data);
     node->laid_out = NULL;
-    pthread_mutex_unlock(&graph_mutex);
+    lock_give(GRAPH_LOCK);
     buffer_release(old[0]);
     buffer_release(old[1]);
 }

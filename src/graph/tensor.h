@@ -38,6 +38,7 @@ struct tz_tensor {
     tz_dims *layout;
     buffer *laid_out; /* the data in that layout */
     const char **sharding;
+    struct view *strided; /* what the caller lent, if it is a view that is not row-major */
 };
 
 #define TENSORS(...)                                                                                         \

@@ -1,5 +1,6 @@
 #include "runtime/buffer.h"
 
+#include "base/lock.h"
 #include "runtime/context.h"
 
 /* The pool is emptied when it would hold more than this beyond twice what was ever in use at once. */
@@ -17,56 +18,74 @@ static int class_of(size_t bytes) {
     return 4 * (shift - 4) + (int)((bytes - 1) >> shift) - 3;
 }
 
-void buffer_pool_initialize(buffer_pool *pool) {
-    pthread_mutex_init(&pool->lock, NULL);
-}
-
-static void free_idle(buffer_pool *pool, const tz_allocator *allocator) {
-    for (int size_class = 0; size_class < SIZE_CLASSES; size_class++) {
+bool buffer_pool_trim(buffer_pool *pool, const tz_allocator *allocator) {
+    buffer *doomed = NULL;
+    lock_take(lock_of(pool));
+    bool has_idle = pool->idle_bytes > 0;
+    for (int size_class = 0; has_idle && size_class < SIZE_CLASSES; size_class++) {
         while (pool->idle[size_class]) {
             buffer *idle = pool->idle[size_class];
             pool->idle[size_class] = idle->next_idle;
-            memory_free(allocator, idle);
+            idle->next_idle = doomed;
+            doomed = idle;
         }
     }
     pool->idle_bytes = 0;
+    lock_give(lock_of(pool));
+    while (doomed) {
+        buffer *next = doomed->next_idle;
+        memory_free(allocator, doomed);
+        doomed = next;
+    }
+    return has_idle;
 }
 
-void buffer_pool_destroy(buffer_pool *pool, const tz_allocator *allocator) {
-    free_idle(pool, allocator);
-    pthread_mutex_destroy(&pool->lock);
+static void count_busy_locked(buffer_pool *pool, size_t bytes) {
+    pool->requests++;
+    pool->busy_bytes += bytes;
+    if (pool->peak_bytes < pool->busy_bytes)
+        pool->peak_bytes = pool->busy_bytes;
 }
 
-static buffer *take_locked(buffer_pool *pool, const tz_allocator *allocator, int size_class) {
-    size_t bytes = class_bytes(size_class);
+static buffer *take_idle(buffer_pool *pool, int size_class) {
+    lock_take(lock_of(pool));
     buffer *taken = pool->idle[size_class];
     if (taken) {
         pool->idle[size_class] = taken->next_idle;
-        pool->idle_bytes -= bytes;
-        return taken;
+        pool->idle_bytes -= class_bytes(size_class);
+        pool->reuses++;
+        count_busy_locked(pool, class_bytes(size_class));
     }
-    if (pool->idle_bytes + pool->busy_bytes + bytes > 2 * pool->peak_bytes + SPARE_BYTES)
-        free_idle(pool, allocator);
-    taken = memory_aligned(allocator, sizeof *taken + bytes);
-    if (taken || pool->idle_bytes == 0)
-        return taken;
-    free_idle(pool, allocator);
-    return memory_aligned(allocator, sizeof *taken + bytes);
+    lock_give(lock_of(pool));
+    return taken;
+}
+
+static buffer *take_fresh(buffer_pool *pool, const tz_allocator *allocator, size_t bytes) {
+    lock_take(lock_of(pool));
+    bool is_bloated = pool->idle_bytes + pool->busy_bytes + bytes > 2 * pool->peak_bytes + SPARE_BYTES;
+    lock_give(lock_of(pool));
+    if (is_bloated)
+        buffer_pool_trim(pool, allocator);
+    buffer *taken = memory_aligned(allocator, sizeof *taken + bytes);
+    if (!taken && buffer_pool_trim(pool, allocator))
+        taken = memory_aligned(allocator, sizeof *taken + bytes);
+    if (!taken)
+        return NULL;
+    lock_take(lock_of(pool));
+    count_busy_locked(pool, bytes);
+    lock_give(lock_of(pool));
+    return taken;
 }
 
 buffer *buffer_new(arena *holder, tz_context *context, size_t bytes) {
     if (bytes > SIZE_MAX / 4)
         fail_out_of_memory();
-    buffer_pool *pool = &context->buffers;
     int size_class = class_of(bytes);
-    pthread_mutex_lock(&pool->lock);
-    buffer *taken = take_locked(pool, &context->allocator, size_class);
-    pool->busy_bytes += taken ? class_bytes(size_class) : 0;
-    if (pool->peak_bytes < pool->busy_bytes)
-        pool->peak_bytes = pool->busy_bytes;
-    pthread_mutex_unlock(&pool->lock);
+    buffer *taken = take_idle(&context->buffers, size_class);
     if (!taken)
-        fail(TZ_OUT_OF_MEMORY, "out of memory for a buffer of %zu bytes", bytes);
+        taken = take_fresh(&context->buffers, &context->allocator, class_bytes(size_class));
+    if (!taken)
+        budget_fail(context->funds, "a buffer", bytes, sizeof *taken + CACHE_LINE + class_bytes(size_class));
     *taken = (buffer){1, size_class, context_retain(context), .data = taken->room};
     return buffer_give(holder, taken);
 }
@@ -109,12 +128,12 @@ void buffer_release(buffer *storage) {
     buffer_release(storage->copy);
     tz_context *context = storage->context;
     buffer_pool *pool = &context->buffers;
-    pthread_mutex_lock(&pool->lock);
+    lock_take(lock_of(pool));
     storage->next_idle = pool->idle[storage->size_class];
     pool->idle[storage->size_class] = storage;
     pool->idle_bytes += class_bytes(storage->size_class);
     pool->busy_bytes -= class_bytes(storage->size_class);
-    pthread_mutex_unlock(&pool->lock);
+    lock_give(lock_of(pool));
     tz_context_release(context);
 }
 

@@ -5,7 +5,6 @@
 
 #include "runtime/object.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 typedef struct buffer {
@@ -23,16 +22,18 @@ typedef struct buffer {
 
 enum { SIZE_CLASSES = 4 * 64 };
 
+/* Zero is empty. It changes only under lock_of(pool). */
 typedef struct buffer_pool {
-    pthread_mutex_t lock;
     buffer *idle[SIZE_CLASSES];
     size_t idle_bytes;
     size_t busy_bytes;
     size_t peak_bytes;
+    int64_t requests;
+    int64_t reuses;
 } buffer_pool;
 
-void buffer_pool_initialize(buffer_pool *pool);
-void buffer_pool_destroy(buffer_pool *pool, const tz_allocator *allocator);
+/* Frees the idle buffers. False if there were none. */
+bool buffer_pool_trim(buffer_pool *pool, const tz_allocator *allocator);
 
 /* Uninitialised. The reference is `holder`'s. */
 buffer *buffer_new(arena *holder, tz_context *context, size_t bytes);

@@ -5,10 +5,7 @@
 #include "base/text.h"
 #include "runtime/object.h"
 
-#include <pthread.h>
-
 typedef struct cache {
-    pthread_mutex_t lock;
     const tz_allocator *allocator;
     struct cache_entry **buckets;
     size_t bucket_count;
@@ -17,6 +14,9 @@ typedef struct cache {
     struct cache_entry *oldest;
     size_t bytes;
     size_t bound;
+    /* Those that have had an entry are on one list. */
+    struct cache *next;
+    struct cache **link;
 } cache;
 
 void cache_initialize(cache *table, const tz_allocator *allocator, size_t bound);
@@ -26,5 +26,9 @@ void cache_destroy(cache *table);
 void *cache_find(arena *holder, cache *table, const text *key);
 /* Retains `value`, which weighs `bytes`. The newest entry stays even if it alone is over the bound. */
 void cache_add(cache *table, const text *key, void *value, size_t bytes);
+size_t cache_weight(const cache *table);
+
+/* Drops the least recently used object of `context` from whichever cache has it. False if none has any. */
+bool cache_drop_oldest(const tz_context *context);
 
 #endif

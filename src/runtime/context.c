@@ -1,16 +1,52 @@
 #include "runtime/context.h"
 
+#include "base/shape.h"
+#include "runtime/affinity.h"
+#include "runtime/cgroup.h"
+
+#include <pthread.h>
+#include <sys/sysinfo.h>
+
 enum { DEFAULT_CACHE_BYTES = 256 << 20 };
 
 /* Static, so that making it cannot fail. It keeps its first reference for good. */
 static tz_context default_context;
+static budget default_funds;
 static pthread_once_t default_made = PTHREAD_ONCE_INIT;
 
-static void initialize(tz_context *context, const tz_context_options *options,
+static int64_t machine_bytes(void) {
+    struct sysinfo facts;
+    return sysinfo(&facts) == 0 ? (int64_t)((facts.totalram + facts.totalswap) * facts.mem_unit) : INT64_MAX;
+}
+
+/* Linux grants more memory than there is, and kills the process that touches it. So the limit is below what
+ * there is, and leaves an eighth to the rest of the process. */
+static tz_context_options with_defaults(tz_context_options options) {
+    if (!options.allocator.allocate)
+        options.allocator = system_allocator;
+    if (!options.cache_bytes)
+        options.cache_bytes = DEFAULT_CACHE_BYTES;
+    if (options.threads && options.memory_limit)
+        return options;
+    cgroup_limits group = cgroup_read("");
+    if (!options.threads)
+        options.threads = (int)min64(min64(affinity_count(), group.cpus), MOST_THREADS);
+    if (!options.memory_limit)
+        options.memory_limit = (size_t)min64(machine_bytes(), group.bytes) / 8 * 7;
+    return options;
+}
+
+static bool reclaim(void *owner) {
+    tz_context *context = owner;
+    return buffer_pool_trim(&context->buffers, &context->allocator) || cache_drop_oldest(context);
+}
+
+static void initialize(tz_context *context, budget *funds, const tz_context_options *options,
                        const struct backend *backend) {
     atomic_init(&context->references, 1);
     atomic_init(&context->compilations, 0);
-    context->allocator = options->allocator.allocate ? options->allocator : system_allocator;
+    context->funds = funds;
+    context->allocator = budget_allocator(funds);
     context->backend = backend;
     context->no_fallback = options->no_fallback;
     context->perf_map = options->perf_map;
@@ -25,20 +61,28 @@ static void initialize(tz_context *context, const tz_context_options *options,
         context->host.parallel_for = threads_run;
         context->host.user = &context->threads;
     }
-    buffer_pool_initialize(&context->buffers);
-    cache_initialize(&context->programs, &context->allocator,
-                     options->cache_bytes ? options->cache_bytes : DEFAULT_CACHE_BYTES);
+    cache_initialize(&context->programs, &context->allocator, options->cache_bytes);
+    funds->reclaim = reclaim;
+    funds->owner = context;
 }
 
 static void make_default(void) {
-    initialize(&default_context, &(tz_context_options){0}, NULL);
+    tz_context_options options = with_defaults((tz_context_options){0});
+    budget_initialize(&default_funds, &options.allocator, options.memory_limit);
+    initialize(&default_context, &default_funds, &options, NULL);
 }
 
 tz_context *context_new(const tz_context_options *options, const struct backend *backend) {
-    tz_context *context =
-        memory_new(options->allocator.allocate ? &options->allocator : &system_allocator, sizeof *context);
+    tz_context_options filled = with_defaults(*options);
+    budget *funds = budget_new(&filled.allocator, filled.memory_limit);
+    if (!funds)
+        return NULL;
+    tz_allocator allocator = budget_allocator(funds);
+    tz_context *context = memory_new(&allocator, sizeof *context);
     if (context)
-        initialize(context, options, backend);
+        initialize(context, funds, &filled, backend);
+    else
+        budget_close(funds);
     return context;
 }
 
@@ -65,7 +109,8 @@ void tz_context_release(tz_context *context) {
     tz_allocator allocator = context->allocator;
     threads_destroy(&context->threads);
     cache_destroy(&context->programs);
-    buffer_pool_destroy(&context->buffers, &allocator);
+    buffer_pool_trim(&context->buffers, &allocator);
+    budget_close(context->funds);
     memory_free(&allocator, context);
 }
 

@@ -2,13 +2,15 @@
 #define RUNTIME_CONTEXT_H
 
 #include "ral/execution.h"
+#include "runtime/budget.h"
 #include "runtime/buffer.h"
 #include "runtime/cache.h"
 #include "runtime/threads.h"
 
 struct tz_context {
     atomic_int references;
-    tz_allocator allocator;
+    budget *funds;
+    tz_allocator allocator;        /* from `funds` */
     const struct backend *backend; /* NULL for the best that this machine has */
     const char *_Atomic slow_path; /* why it cannot run generated code, once that is known */
     atomic_bool is_probed;

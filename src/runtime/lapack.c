@@ -102,5 +102,6 @@ routine lapack_routine_for(arena *owner, const txpr *source, const instruction *
     const lapack_array *a = call->operands;
     double cycles = 1000 + (double)a->rows * (double)a->columns * (double)(20 + min64(a->rows, a->columns));
     job->work = share_items(dims_product(&batch), cycles, 1);
-    return routine_sharing(arena_string(owner, name.chars), lapack_matrices, job, job->work, cycles, used);
+    return routine_sharing(arena_string(owner, name.chars), lapack_matrices_alone, job, job->work, cycles,
+                           used);
 }

@@ -5,6 +5,8 @@
 /* Objects that a finalizer let go of wait here, instead of being freed in a nested call. */
 static _Thread_local object *dead;
 static _Thread_local bool is_freeing;
+static _Thread_local object *postponed;
+static _Thread_local bool is_postponing;
 
 void *object_try_new(tz_context *context, size_t bytes, void (*finalize)(void *self)) {
     object *created = memory_new(&context->allocator, bytes);
@@ -58,24 +60,41 @@ static void destroy(object *doomed) {
         tz_context_release(context);
 }
 
+static void bury(object *doomed) {
+    object **list = is_postponing && doomed->calls_user ? &postponed : &dead;
+    doomed->next_dead = *list;
+    *list = doomed;
+    if (is_freeing)
+        return;
+    is_freeing = true;
+    while (dead) {
+        doomed = dead;
+        dead = doomed->next_dead;
+        destroy(doomed);
+    }
+    is_freeing = false;
+}
+
 void object_release(void *self) {
     object *held = self;
     if (!held || !held->context || atomic_fetch_sub(&held->references, 1) > 1)
         return;
     /* A detached object cannot wait, because its context may be on its way out. */
-    if (!held->keeps_context) {
+    if (held->keeps_context)
+        bury(held);
+    else
         destroy(held);
-        return;
+}
+
+void object_postpone(void) {
+    is_postponing = true;
+}
+
+void object_resume(void) {
+    is_postponing = false;
+    while (postponed) {
+        object *doomed = postponed;
+        postponed = doomed->next_dead;
+        bury(doomed);
     }
-    held->next_dead = dead;
-    dead = held;
-    if (is_freeing)
-        return;
-    is_freeing = true;
-    while (dead) {
-        object *doomed = dead;
-        dead = doomed->next_dead;
-        destroy(doomed);
-    }
-    is_freeing = false;
 }

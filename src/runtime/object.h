@@ -10,6 +10,7 @@
 typedef struct object {
     atomic_int references;
     bool keeps_context;
+    bool calls_user; /* its finalizer does */
     tz_context *context;
     void (*finalize)(void *self);
     struct object *next_dead;
@@ -29,5 +30,10 @@ void object_release(void *self);
 /* Retains the object until `holder` is destroyed. */
 void *object_hold(arena *holder, const void *self);
 bool object_is_shared(const void *self);
+
+/* Between these, this thread frees no object that calls a user. Any allocation may drop a cached object, so
+ * they go around a lock whose holder allocates. */
+void object_postpone(void);
+void object_resume(void);
 
 #endif

@@ -17,5 +17,7 @@ routine fft_routine(arena *owner, const tensor_type *operand, const fft_attribut
 routine lapack_routine_for(arena *owner, const txpr *source, const instruction *step);
 /* Fails if it cannot be loaded. */
 lapack_function *lapack_find(const char *name);
+/* lapack_matrices, with the library kept from using threads of its own. */
+routine_code lapack_matrices_alone;
 
 #endif

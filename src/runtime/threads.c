@@ -1,11 +1,11 @@
 /* A job waits only for the workers that joined it: one that is asleep or descheduled costs nothing. */
 #include "runtime/threads.h"
 
-#include "base/shape.h"
+#include "base/lock.h"
 
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
-#include <string.h>
 #include <time.h>
 
 enum { SPIN_NANOSECONDS = 100000, SPINS_PER_CLOCK_READ = 64, WORKER_STACK = 1 << 20 };
@@ -25,6 +25,7 @@ typedef struct crew {
     int parts;
     int count;
     atomic_bool is_stopping;
+    atomic_int forks; /* when it was hired */
 
     _Alignas(CACHE_LINE) atomic_bool is_taken;
     atomic_int sleepers;
@@ -70,6 +71,7 @@ static void await_news(crew *team, uint64_t last_job) {
 static void *worker(void *argument) {
     member *own = argument;
     crew *team = own->crew;
+    pthread_setname_np(pthread_self(), "tenzr-worker");
     for (uint64_t job = 0; !atomic_load(&team->is_stopping);) {
         await_news(team, job);
         uint64_t state = atomic_load(&team->state);
@@ -94,36 +96,9 @@ static void announce(crew *team, uint64_t change) {
     }
 }
 
-void threads_run(void *user, int parts, tz_work *work, void *job) {
-    thread_pool *pool = user;
-    enum { SPINS_BEFORE_YIELDING = 4096 };
-    crew *team = atomic_load_explicit(&pool->crew, memory_order_acquire);
-    if (!team || atomic_exchange(&team->is_taken, true)) {
-        work(job, 0);
-        return;
-    }
-    team->work = work;
-    team->job = job;
-    team->parts = parts;
-    announce(team, NEXT_JOB + OPEN);
-    work(job, 0);
-    atomic_fetch_sub(&team->state, OPEN);
-    for (int64_t spin = 0; atomic_load(&team->state) & MEMBERS; spin++) {
-        if (spin < SPINS_BEFORE_YIELDING)
-            relax();
-        else
-            sched_yield();
-    }
-    atomic_store_explicit(&team->is_taken, false, memory_order_release);
-}
-
 void threads_initialize(thread_pool *pool, const tz_allocator *allocator, int count) {
-    cpu_set_t allowed;
-    if (count == 0)
-        count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-    pool->count = (int)min64(count, MOST_THREADS);
+    pool->count = count;
     pool->allocator = allocator;
-    pthread_mutex_init(&pool->starting, NULL);
     atomic_init(&pool->crew, NULL);
 }
 
@@ -146,30 +121,78 @@ static void hire(crew *team, int count) {
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
-void threads_start(thread_pool *pool) {
-    size_t bytes = sizeof(crew) + (size_t)pool->count * sizeof(member);
-    pthread_mutex_lock(&pool->starting);
-    crew *team = pool->count > 1 && !atomic_load(&pool->crew) ? memory_aligned(pool->allocator, bytes) : NULL;
-    if (team) {
-        memset(team, 0, bytes);
-        pthread_mutex_init(&team->sleep_lock, NULL);
-        pthread_cond_init(&team->wake, NULL);
-        hire(team, pool->count);
-        atomic_store(&pool->crew, team);
-    }
-    pthread_mutex_unlock(&pool->starting);
+/* A forked child has the crew's memory, in whatever state it was, but none of its threads. */
+static bool has_members(crew *team) {
+    return atomic_load(&team->forks) == fork_count();
 }
 
-void threads_destroy(thread_pool *pool) {
+static void muster(crew *team, int count) {
+    atomic_init(&team->state, 0);
+    atomic_init(&team->is_stopping, false);
+    atomic_init(&team->is_taken, false);
+    atomic_init(&team->sleepers, 0);
+    pthread_mutex_init(&team->sleep_lock, NULL);
+    pthread_cond_init(&team->wake, NULL);
+    hire(team, count);
+    atomic_store(&team->forks, fork_count());
+}
+
+void threads_start(thread_pool *pool) {
     crew *team = atomic_load(&pool->crew);
-    pthread_mutex_destroy(&pool->starting);
-    if (!team)
+    if (pool->count == 1 || (team && has_members(team)))
         return;
+    crew *fresh =
+        team ? NULL : memory_aligned(pool->allocator, sizeof(crew) + (size_t)pool->count * sizeof(member));
+    lock_take(HIRING_LOCK);
+    team = atomic_load(&pool->crew);
+    if (team && !has_members(team)) {
+        muster(team, pool->count);
+    } else if (!team && fresh) {
+        muster(fresh, pool->count);
+        atomic_store(&pool->crew, fresh);
+    }
+    lock_give(HIRING_LOCK);
+    if (team)
+        memory_free(pool->allocator, fresh);
+}
+
+void threads_run(void *user, int parts, tz_work *work, void *job) {
+    thread_pool *pool = user;
+    enum { SPINS_BEFORE_YIELDING = 4096 };
+    crew *team = atomic_load_explicit(&pool->crew, memory_order_acquire);
+    if (team && !has_members(team))
+        threads_start(pool);
+    if (!team || atomic_exchange(&team->is_taken, true)) {
+        work(job, 0);
+        return;
+    }
+    team->work = work;
+    team->job = job;
+    team->parts = parts;
+    announce(team, NEXT_JOB + OPEN);
+    work(job, 0);
+    atomic_fetch_sub(&team->state, OPEN);
+    for (int64_t spin = 0; atomic_load(&team->state) & MEMBERS; spin++) {
+        if (spin < SPINS_BEFORE_YIELDING)
+            relax();
+        else
+            sched_yield();
+    }
+    atomic_store_explicit(&team->is_taken, false, memory_order_release);
+}
+
+static void dismiss(crew *team) {
     atomic_store(&team->is_stopping, true);
     announce(team, NEXT_JOB);
     for (int i = 1; i < team->count; i++)
         pthread_join(team->members[i].thread, NULL);
     pthread_mutex_destroy(&team->sleep_lock);
     pthread_cond_destroy(&team->wake);
+}
+
+void threads_destroy(thread_pool *pool) {
+    crew *team = atomic_load(&pool->crew);
+    if (team && has_members(team))
+        dismiss(team);
     memory_free(pool->allocator, team);
 }

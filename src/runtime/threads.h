@@ -4,7 +4,6 @@
 
 #include "base/memory.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 enum { MOST_THREADS = 1024 };
@@ -12,18 +11,18 @@ enum { MOST_THREADS = 1024 };
 typedef struct thread_pool {
     int count; /* the caller included */
     const tz_allocator *allocator;
-    pthread_mutex_t starting;
     struct crew *_Atomic crew; /* NULL until it is started */
 } thread_pool;
 
-/* A count of 0 means one for each CPU that the process may use. No thread starts yet. */
+/* No thread starts yet. */
 void threads_initialize(thread_pool *pool, const tz_allocator *allocator, int count);
 /* Starts the workers if they are not running. Any that the system refuses are done without. */
 void threads_start(thread_pool *pool);
 void threads_destroy(thread_pool *pool);
 
 /* A host's parallel_for, on the thread_pool at `user`, for work that any one part can finish. The caller does
- * part 0, and the parts of workers that are busy, late or not started are left out. */
+ * part 0, and the parts of workers that are busy, late or not started are left out. After a fork, it starts
+ * the workers again. */
 void threads_run(void *user, int parts, tz_work *work, void *job);
 
 #endif

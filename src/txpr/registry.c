@@ -1,6 +1,7 @@
 /* The list of ops. It only grows, so a definition's address is good for the life of the process. */
 #include "txpr/registry.h"
 
+#include "base/lock.h"
 #include "base/map.h"
 
 #include <pthread.h>
@@ -13,12 +14,11 @@ static tz_op_definition builtins[BUILTIN_COUNT];
 static pthread_once_t builtins_defined = PTHREAD_ONCE_INIT;
 
 static struct {
-    pthread_mutex_t lock;
     arena memory;
     map positions;
     ARRAY(const tz_op_definition *) definitions;
     tz_error load_error;
-} registry = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} registry;
 
 static void define_builtins(void) {
     for (int position = 0; position < BUILTIN_COUNT; position++)
@@ -37,9 +37,9 @@ static int find_locked(const char *name) {
 }
 
 static int find(const char *name) {
-    pthread_mutex_lock(&registry.lock);
+    lock_take(REGISTRY_LOCK);
     int position = name ? find_locked(name) : ABSENT;
-    pthread_mutex_unlock(&registry.lock);
+    lock_give(REGISTRY_LOCK);
     return position;
 }
 
@@ -77,30 +77,30 @@ static void register_locked(arena *work, void *given) {
 }
 
 tz_status tz_op_register(const tz_op_definition *definition, tz_error *error) {
-    pthread_mutex_lock(&registry.lock);
+    lock_take(REGISTRY_LOCK);
     tz_status status = attempt(&system_allocator, register_locked, (void *)definition, error);
-    pthread_mutex_unlock(&registry.lock);
+    lock_give(REGISTRY_LOCK);
     return status;
 }
 
 void tz_op_register_at_load(const tz_op_definition *definition) {
-    pthread_mutex_lock(&registry.lock);
+    lock_take(REGISTRY_LOCK);
     attempt(&system_allocator, register_locked, (void *)definition,
             registry.load_error.status ? NULL : &registry.load_error);
-    pthread_mutex_unlock(&registry.lock);
+    lock_give(REGISTRY_LOCK);
 }
 
 tz_status tz_op_load_status(tz_error *error) {
-    pthread_mutex_lock(&registry.lock);
+    lock_take(REGISTRY_LOCK);
     tz_status status = registry.load_error.status ? error_copy(error, &registry.load_error) : TZ_OK;
-    pthread_mutex_unlock(&registry.lock);
+    lock_give(REGISTRY_LOCK);
     return status;
 }
 
 int tz_op_count(void) {
-    pthread_mutex_lock(&registry.lock);
+    lock_take(REGISTRY_LOCK);
     int count = BUILTIN_COUNT + registry.definitions.count;
-    pthread_mutex_unlock(&registry.lock);
+    lock_give(REGISTRY_LOCK);
     return count;
 }
 
@@ -110,10 +110,10 @@ const tz_op_definition *tz_op_at(int index) {
         return index < 0 ? NULL : &builtins[index];
     }
     index -= BUILTIN_COUNT;
-    pthread_mutex_lock(&registry.lock);
+    lock_take(REGISTRY_LOCK);
     const tz_op_definition *definition =
         index < registry.definitions.count ? registry.definitions.at[index] : NULL;
-    pthread_mutex_unlock(&registry.lock);
+    lock_give(REGISTRY_LOCK);
     return definition;
 }
 

@@ -50,6 +50,8 @@ misused run model.mlir -o; says '-o needs a value'
 misused run model.mlir -o ''; says '--output needs a value'
 misused run model.mlir --json; says 'run does not take --json'
 misused run model.mlir --threads 2x; says '--threads takes a count'
+misused run model.mlir --memory-limit 4GB; says '--memory-limit takes a number'
+misused run model.mlir --memory-limit 0; says '--memory-limit takes a number'
 misused run model.mlir --backend gpu; says 'no back end "gpu"'
 misused run model.mlir --isa sse; says '"sse"'
 misused bench model.mlir --seconds 0,5; says '--seconds takes a number'
@@ -71,6 +73,8 @@ cp new/rate=1/0.npy b.npy
 cp new/rate=1/1.npy w.npy
 cp new/rate=1/2.npy x.npy
 cp new/rate=1/3.npy wide.npy
+succeeds run model.mlir b.npy w.npy x.npy --memory-limit 1.5M; prints 'result: f32[]' 13.5
+refuses run model.mlir b.npy w.npy x.npy --memory-limit 16k; says 'out of memory'
 
 # Binding inputs
 archive named.safetensors params.w params.b

@@ -1,12 +1,16 @@
-/* The cache, the buffer pool, the layout of scratch and the thread pool. */
+/* The cache, the buffer pool, the layout of scratch, the thread pool and the locks. */
+#include "base/lock.h"
 #include "runtime/context.h"
 #include "runtime/scratch.h"
 #include "support.h"
 
 #include "../api/suite.h"
 
+#include <pthread.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static const text *key_for(arena *work, int number) {
     text *key = NEW(work, text, 1);
@@ -154,4 +158,39 @@ TEST(sleeping_workers_wake_for_a_job) {
         assert_int_equal(arrived, (1 << THREADS) - 1);
     }
     threads_destroy(&pool);
+}
+
+typedef struct hold {
+    lock_name name;
+    pthread_barrier_t taken;
+} hold;
+
+static void *hold_briefly(void *data) {
+    hold *held = data;
+    lock_take(held->name);
+    pthread_barrier_wait(&held->taken);
+    usleep(5000);
+    lock_give(held->name);
+    return NULL;
+}
+
+TEST(a_fork_leaves_no_lock_held_in_the_child) {
+    for (int name = 0; name < LOCK_COUNT; name++) {
+        hold held = {.name = (lock_name)name};
+        pthread_t other;
+        pthread_barrier_init(&held.taken, NULL, 2);
+        assert_int_equal(pthread_create(&other, NULL, hold_briefly, &held), 0);
+        pthread_barrier_wait(&held.taken);
+        pid_t child = fork();
+        if (child == 0) {
+            alarm(60);
+            lock_take(held.name);
+            _exit(fork_count() != 1);
+        }
+        int status = -1;
+        waitpid(child, &status, 0);
+        pthread_join(other, NULL);
+        pthread_barrier_destroy(&held.taken);
+        assert_int_equal(status, 0);
+    }
 }
