@@ -29,5 +29,6 @@
 #include "transform.h"
 #include "types.h"
 #include "version.h"
+#include "view.h"
 
 #endif

@@ -1,7 +1,7 @@
 /* Calling a function on tensors. All that can fail is done before anything is changed. */
 #include "api/eval.h"
 #include "api/program.h"
-#include "graph/function.h"
+#include "api/striding.h"
 
 typedef struct call {
     tz_function *function;
@@ -43,15 +43,18 @@ static void run_now(arena *work, const call *job) {
         REQUIRE(!traced->donated[i] || operands[i]->op.kind != TZ_OP_VARIABLE,
                 "%s: its input \"%s\" is a variable, which cannot be donated", name,
                 inputs->entries.at[i].name);
-    const program *compiled = program_of(work, context, traced);
-    buffer **data = evaluate(work, context, name, operands, body->inputs.count);
-    align_inputs(work, context_backend(context), body, data, body->inputs.count);
+    striding whole = striding_for(work, traced, operands);
+    const program *compiled = whole.program == body
+                                  ? program_of(work, context, traced)
+                                  : program_cached(work, context, whole.program, whole.donors);
+    buffer **data = evaluate(work, context, name, whole.operands, body->inputs.count);
+    align_inputs(work, context_backend(context), whole.program, data, body->inputs.count);
 
     bool can_fail = compiled->can_fail || watched_flag(context);
     buffer **storage = NEW(work, buffer *, body->outputs.count);
     tz_tensor **results = NEW(work, tz_tensor *, body->outputs.count);
     for (int i = 0; i < body->outputs.count; i++) {
-        int donor = traced->donors && !can_fail ? traced->donors[i] : ABSENT;
+        int donor = whole.donors && !can_fail ? whole.donors[i] : ABSENT;
         bool is_reused = donor != ABSENT && can_overwrite(operands[donor], data[donor]);
         storage[i] = is_reused ? data[donor] : buffer_new(work, context, type_bytes(output_type(body, i)));
         results[i] = node_with_data(output_type(body, i), storage[i]);
