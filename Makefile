@@ -13,7 +13,7 @@ DATASET = dataset-fashion-mnist
 configure = cmake -S . -B $(BUILD) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF $(OPTIONS) $(1) >/dev/null
 compile = cmake --build $(BUILD) --parallel $(JOBS) $(addprefix --target ,$(1))
 
-.PHONY: all demo gpt2 test test-upstream test-jax bench bench-gpt2 lint clean
+.PHONY: all demo gpt2 test test-threads test-openblas test-upstream test-jax bench bench-gpt2 lint clean
 
 all:
 	@tools/install-packages $(TOOLCHAIN)
@@ -32,10 +32,26 @@ gpt2:
 	@$(call compile,gpt2)
 
 test:
-	@tools/install-packages $(TOOLCHAIN) $(EXAMPLE_LIBRARIES) g++ libcmocka-dev liblapack3 $(DATASET)
+	@tools/install-packages $(TOOLCHAIN) $(EXAMPLE_LIBRARIES) g++ libcmocka-dev liblapack3 locales $(DATASET)
 	@$(call configure,-DTENZR_EXAMPLES=ON -DTENZR_TESTS=ON)
 	@$(call compile,all)
 	@ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
+
+# It is not optimised, because building is most of its time. ThreadSanitizer lets no forked child start threads.
+THREAD_TESTS = api/threads_test api/workers_test api/host_test compiler/runtime_test
+
+test-threads: override BUILD := $(BUILD)/threads
+test-threads:
+	@tools/install-packages $(TOOLCHAIN) libcmocka-dev liblapack3
+	@$(call configure,-DTENZR_TESTS=ON -DCMAKE_BUILD_TYPE=Debug -DTENZR_SANITIZE=thread)
+	@$(call compile,$(subst /,_,$(THREAD_TESTS)))
+	@ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure -R '$(subst $() ,|,$(THREAD_TESTS))'
+
+test-openblas:
+	@tools/install-packages $(TOOLCHAIN) libcmocka-dev libgfortran5 libgomp1
+	@$(call configure,-DTENZR_TESTS=ON)
+	@$(call compile,api_lapack_threads_test)
+	@tests/openblas.sh $(BUILD)/tests/api_lapack_threads_test $(BUILD)/openblas
 
 test-upstream: all
 	@tools/install-packages xz-utils liblapack3
@@ -60,6 +76,7 @@ bench: $(VENV)/installed
 	@$(call compile,all)
 	@$(BUILD)/bench/bench_matmul
 	@$(BUILD)/bench/bench_threads
+	@$(BUILD)/bench/bench_call
 	@$(BUILD)/bench/bench_load
 	@$(BUILD)/train_fashion
 	@$(VENV)/bin/pip install --quiet --disable-pip-version-check -r bench/requirements.txt

@@ -2,6 +2,7 @@
  */
 #include "expect.h"
 #include "ledger.h"
+#include "process.h"
 #include "suite.h"
 
 #include <pthread.h>
@@ -160,4 +161,103 @@ TEST(one_thread_wins_each_name_in_the_registry) {
     run_together(race_to_register, &wins);
     assert_int_equal(wins, ROUNDS);
     assert_int_equal(tz_op_count(), before + ROUNDS);
+}
+
+static bool multiply(void *context, int thread, int round) {
+    return round % 20 > 0 || multiplies(context, tz_context_slow_path(context) ? 4 : 128 + thread % 2);
+}
+
+TEST(threads_share_one_contexts_workers) {
+    tz_context *context = CONTEXT(.threads = 3);
+    run_together(multiply, context);
+    tz_context_release(context);
+}
+
+static tz_context *crowded;
+
+static bool crowd(void *context, int thread, int round) {
+    int64_t length = INT64_C(9000) * (1 + (thread + round) % 8);
+    double sum = 0;
+    tz_memory_statistics statistics = {.size = sizeof statistics};
+    tz_scope_begin(context);
+    tz_tensor *ones = tz_full(TZ_I32, TZ_DIMS(length), 1);
+    tz_status status = tz_eval(&ones, 1, NULL);
+    status =
+        status ? status : tz_item(tz_slice(tz_neg(ones), TZ_DIMS(0), TZ_DIMS(1), TZ_NO_DIMS), &sum, NULL);
+    tz_scope_end();
+    if (round % 16 == 0)
+        tz_context_trim(context);
+    return (status == TZ_OK ? sum == -1 : status == TZ_OUT_OF_MEMORY) &&
+           tz_context_memory(context, &statistics, NULL) == TZ_OK &&
+           statistics.peak_bytes <= statistics.limit;
+}
+
+static bool call_crowded(void *function, int thread, int round) {
+    int length = 1 + (round * THREADS + thread) % 150;
+    double sum = 0;
+    tz_scope_begin(crowded);
+    tz_set *set = SET("x", tz_full(TZ_F32, TZ_DIMS(length), 1));
+    tz_status status = tz_function_call(function, set, set, NULL);
+    status = status ? status : tz_item(tz_get(set, "sum"), &sum, NULL);
+    tz_scope_end();
+    return status == TZ_OK ? sum == 2 * length : status == TZ_OUT_OF_MEMORY;
+}
+
+TEST(threads_crowd_one_memory_limit) {
+    ledger book = {0};
+    tz_context *context = CONTEXT(.threads = 1, .allocator = ledger_allocator(&book), .memory_limit = 600000);
+    run_together(crowd, context);
+    crowded = context;
+    tz_scope_begin(NULL);
+    run_together(call_crowded, tz_function_new("scaled_sum", scaled_sum, tz_scalar(2), NULL));
+    tz_scope_end();
+    assert_true(multiplies(context, 8));
+    tz_context_release(context);
+    assert_int_equal(book.bytes, 0);
+}
+
+static void negate(const tz_set *in, tz_set *out, UNUSED void *user) {
+    tz_put(out, "x", tz_neg(tz_get(in, "x")));
+}
+
+typedef struct viewing {
+    tz_function *negate;
+    tz_tensor *views[ROUNDS];
+    atomic_int releases;
+} viewing;
+
+static bool use_view(void *data, int thread, int round) {
+    viewing *shared = data;
+    tz_tensor *x = shared->views[round];
+    tz_set *set = SET("x", x);
+    bool ran = (thread % 2 ? tz_eval(&x, 1, NULL) : TZ_OK) == TZ_OK &&
+               tz_function_call(shared->negate, set, set, NULL) == TZ_OK;
+    tz_release(x);
+    return ran && is(tz_sum(tz_get(set, "x"), TZ_NO_DIMS, false), -4);
+}
+
+static void count_release(void *count) {
+    ++*(atomic_int *)count;
+}
+
+TEST(threads_call_evaluate_and_release_the_same_views) {
+    static const float data[] = {1, 2, 3};
+    viewing shared = {.negate = tz_function_new("negate", negate, NULL, NULL)};
+    tz_scope_begin(NULL);
+    for (int round = 0; round < ROUNDS; round++) {
+        shared.views[round] = tz_view(TZ_F32, TZ_DIMS(2), TZ_DIMS(2), data, &shared.releases, count_release);
+        for (int thread = 0; thread < THREADS; thread++)
+            tz_retain(shared.views[round]);
+    }
+    tz_scope_end();
+    run_together(use_view, &shared);
+    assert_int_equal(shared.releases, ROUNDS);
+}
+
+static bool decompose(UNUSED void *nothing, int thread, UNUSED int round) {
+    return is(tz_singular_values(tz_full(TZ_F64, TZ_DIMS(1, 1), -thread)), thread);
+}
+
+TEST(threads_load_and_call_lapack) {
+    run_together(decompose, NULL);
 }

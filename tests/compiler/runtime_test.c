@@ -162,15 +162,16 @@ TEST(sleeping_workers_wake_for_a_job) {
 
 typedef struct hold {
     lock_name name;
-    pthread_barrier_t taken;
+    pthread_barrier_t meeting;
 } hold;
 
 static void *hold_briefly(void *data) {
     hold *held = data;
     lock_take(held->name);
-    pthread_barrier_wait(&held->taken);
+    pthread_barrier_wait(&held->meeting);
     usleep(5000);
     lock_give(held->name);
+    pthread_barrier_wait(&held->meeting);
     return NULL;
 }
 
@@ -178,9 +179,9 @@ TEST(a_fork_leaves_no_lock_held_in_the_child) {
     for (int name = 0; name < LOCK_COUNT; name++) {
         hold held = {.name = (lock_name)name};
         pthread_t other;
-        pthread_barrier_init(&held.taken, NULL, 2);
+        pthread_barrier_init(&held.meeting, NULL, 2);
         assert_int_equal(pthread_create(&other, NULL, hold_briefly, &held), 0);
-        pthread_barrier_wait(&held.taken);
+        pthread_barrier_wait(&held.meeting);
         pid_t child = fork();
         if (child == 0) {
             alarm(60);
@@ -189,8 +190,9 @@ TEST(a_fork_leaves_no_lock_held_in_the_child) {
         }
         int status = -1;
         waitpid(child, &status, 0);
+        pthread_barrier_wait(&held.meeting);
         pthread_join(other, NULL);
-        pthread_barrier_destroy(&held.taken);
+        pthread_barrier_destroy(&held.meeting);
         assert_int_equal(status, 0);
     }
 }
