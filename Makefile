@@ -100,7 +100,7 @@ TYPED_FILES = $(shell find bench cli examples tools -name '*.py')
 lint: $(VENV)/installed
 	@tools/install-packages $(TOOLCHAIN) clang-format clang-tidy shellcheck $(EXAMPLE_LIBRARIES) libcmocka-dev g++ libomp-dev
 	@clang-format --dry-run --Werror $(C_FILES) $(CXX_FILES)
-	@shellcheck .ci/run tools/* tests/*.sh tests/*/*.sh
+	@shellcheck --external-sources .ci/run tools/* tests/*.sh tests/*/*.sh
 	@$(VENV)/bin/ruff check --quiet
 	@$(if $(TYPED_FILES),$(VENV)/bin/mypy --strict --cache-dir $(BUILD)/mypy $(TYPED_FILES))
 	@clang-tidy --quiet $(CXX_FILES) -- -std=c++17 -fopenmp -Iinclude -fno-caret-diagnostics

@@ -49,6 +49,8 @@ target_compile_definitions(stablehlo_import_test PRIVATE TEST_FOLDER="${CMAKE_CU
 
 add_test(NAME cli/command COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/command_test.sh $<TARGET_FILE:tenzr>
                                   $<$<BOOL:${TENZR_EXAMPLES}>:$<TARGET_FILE:run_exported>>)
+add_test(NAME cli/compile COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/compile_test.sh $<TARGET_FILE:tenzr> ${CMAKE_C_COMPILER})
+add_test(NAME cli/pair COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/pair_test.sh $<TARGET_FILE:tenzr> ${CMAKE_C_COMPILER})
 # examples/NAME_test.sh is given the example NAME.
 if(TENZR_EXAMPLES)
     file(GLOB scripts CONFIGURE_DEPENDS examples/*_test.sh)

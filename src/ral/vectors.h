@@ -32,10 +32,10 @@ typedef double f64;
 #define EACH_LANE(count) _Pragma("GCC unroll 16") for (int i = 0; i < (count); i++)
 /* The value at an address, whatever its alignment and whatever was stored there. */
 #define AT(type, address) (((struct __attribute__((packed, may_alias)) { type value; } *)(address))->value)
-#define BITS(type, x)                                                                                        \
+#define BITS(source, result, x)                                                                              \
     (((union {                                                                                               \
-         __typeof__(x) from;                                                                                 \
-         type to;                                                                                            \
+         source from;                                                                                        \
+         result to;                                                                                          \
      }){x})                                                                                                  \
          .to)
 
@@ -56,20 +56,20 @@ OPERATION f32 from_half(u32 half) {
     u32 magnitude = (half & 0x7FFF) << 13;
     u32 bits = (half & 0x7C00) == 0x7C00 ? magnitude | 0x7F800000 | (half & 0x3FF ? 0x400000 : 0)
                : half & 0x7C00           ? magnitude + (112 << 23)
-                                         : BITS(u32, (f32)(half & 0x3FF) * 0x1p-24f);
-    return BITS(f32, bits | (half & 0x8000) << 16);
+                                         : BITS(f32, u32, (f32)(half & 0x3FF) * 0x1p-24f);
+    return BITS(u32, f32, bits | (half & 0x8000) << 16);
 }
 
 OPERATION u32 to_half(f32 x) {
-    u32 sign = BITS(u32, x) >> 16 & 0x8000;
-    u32 magnitude = BITS(u32, x) & 0x7FFFFFFF;
+    u32 sign = BITS(f32, u32, x) >> 16 & 0x8000;
+    u32 magnitude = BITS(f32, u32, x) & 0x7FFFFFFF;
     if (magnitude > 0x7F800000)
         return sign | 0x7E00 | (magnitude >> 13 & 0x3FF);
     if (magnitude >= 143 << 23)
         return sign | 0x7C00;
     /* Beside a half, the last place of a float is that of a denormal f16. */
     if (magnitude < 113 << 23)
-        return sign | (BITS(u32, BITS(f32, magnitude) + 0.5f) & 0x7FF);
+        return sign | (BITS(f32, u32, BITS(u32, f32, magnitude) + 0.5f) & 0x7FF);
     return sign | (magnitude - (112 << 23) + 0xFFF + (magnitude >> 13 & 1)) >> 13;
 }
 

@@ -17,8 +17,8 @@ static void *build(const char *source, const char *compiler) {
     char path[] = "/tmp/aot_test_XXXXXX";
     char command[256];
     close(mkstemp(path));
-    snprintf(command, sizeof command, "%s -Wall -Wextra -Werror -shared -fPIC -x c - -lm -o %s", compiler,
-             path);
+    snprintf(command, sizeof command, "%s -Wall -Wextra -Werror -Wno-psabi -shared -fPIC -x c - -lm -o %s",
+             compiler, path);
     FILE *pipe = popen(command, "w");
     assert_non_null(pipe);
     fputs(source, pipe);

@@ -31,8 +31,8 @@ static void print_constant(const c_printer *printer, kir_value value) {
     kir_type type = type_of(printer, value);
     int lanes = type == KIR_WORD ? 1 : printer->function->lanes;
     bool is_wide = kir_lane_bytes(type) == 8;
-    text_print(printer->out, "BITS(%s, ((%s){", c_type(printer, type).chars,
-               c_vector(printer, is_wide ? TZ_U64 : TZ_U32, lanes).chars);
+    short_text bits = c_vector(printer, is_wide ? TZ_U64 : TZ_U32, lanes);
+    text_print(printer->out, "BITS(%s, %s, ((%s){", bits.chars, c_type(printer, type).chars, bits.chars);
     for (int lane = 0; lane < lanes; lane++)
         text_print(printer->out, "%s%#" PRIx64, lane ? ", " : "",
                    (uint64_t)kir_lane_bits(printer->function, value, lane) &

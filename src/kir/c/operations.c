@@ -88,7 +88,7 @@ static const c_formula otherwise[KIR_OPCODE_COUNT] = {
     [KIR_LESS_UNSIGNED]       = COMPARISON("$a < $b"),
     [KIR_LESS_EQUAL_UNSIGNED] = COMPARISON("$a <= $b"),
     [KIR_SELECT]    = {.lane = "$a ? $b : $c", "($a & $b) | (~$a & $c)"},
-    [KIR_BITCAST]   = {.lane = "BITS($T, $a)", "($T)$a"},
+    [KIR_BITCAST]   = {.lane = "BITS($A, $T, $a)", "($T)$a"},
     [KIR_EXTRACT]   = {.lane = "(u64)($S)$a", "(u64)(($S)$a)[$n]"},
 };
 
