@@ -73,6 +73,8 @@ static int express_reverse(expresser *state, const instruction *step, const posi
 
 /* There is no interior padding here. */
 static int express_pad(expresser *state, const instruction *step, const position *where) {
+    if (state->whole->fused->skips_padding[step->result])
+        return express(state, step->operands[0], where);
     const pad_attributes *pad = step->op.pad;
     const tz_dims *from = operand_shape(state, step, 0);
     position *inner = in_operand(state, step, where);

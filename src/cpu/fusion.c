@@ -35,6 +35,7 @@ fusion *fuse(arena *work, const txpr *source, const int *donors, const bool *bou
         .is_stored = NEW(work, bool, source->variables.count),
         .is_fixed = fixed_variables(work, source, bound),
         .is_untouchable = untouchable_variables(work, source, donors),
+        .skips_padding = NEW(work, bool, source->variables.count),
         .use_counts = NEW(work, int, source->variables.count),
     };
     for (int i = 0; i < source->instructions.count; i++)

@@ -27,8 +27,9 @@ typedef struct fusion {
     bool *is_stored;            /* for each variable: whether anything outside its group needs it */
     const bool *is_fixed;       /* for each variable: whether it depends on bound inputs and no others */
     const bool *is_untouchable; /* for each variable: whether it is an input that is not donated */
-    int *use_counts;            /* for each variable */
-    ARRAY(group) groups;        /* in an order in which they can run */
+    bool *skips_padding; /* for each variable: whether it is an inlined pad whose padding nothing reads */
+    int *use_counts;     /* for each variable */
+    ARRAY(group) groups; /* in an order in which they can run */
 } fusion;
 
 /* The program is optimised and expanded. `donors` and `bound` are as in a compile_request. */

@@ -32,6 +32,7 @@ typedef struct demand {
     allowance allows;
     int repeated;    /* the ops between it and a use that are computed again */
     int index_reach; /* above 0 if the index of an extracted part is made from it */
+    int64_t unread;  /* elements at the end of its last axis */
 } demand;
 
 typedef struct chooser {
@@ -171,13 +172,34 @@ static bool is_cheap_to_repeat(const chooser *state, const instruction *step, co
            type_bytes(txpr_type(source, tensor)) <= type_bytes(txpr_type(source, step->result));
 }
 
+/* That is how a strided view ends its last row. It then needs no guard, so it is a plain view. */
+static bool pads_only_unread(const instruction *step, const demand *uses) {
+    if (step->op.kind != TZ_OP_PAD || uses->unread == 0)
+        return false;
+    tz_dims high = step->op.pad->high;
+    int64_t last = high.at[--high.count];
+    return dims_all(&step->op.pad->low, 0) && dims_all(&high, 0) && last <= uses->unread;
+}
+
+static int64_t unread_of_operand(const txpr *source, const instruction *step, role chosen,
+                                 const demand *uses) {
+    if (step->op.kind != TZ_OP_SLICE && (step->op.kind != TZ_OP_RESHAPE || chosen != INLINED))
+        return 0;
+    const tz_dims *from = &operand_type(source, step, 0)->shape;
+    int last = from->count - 1;
+    if (last < 0 || from->at[last] == 1)
+        return 0;
+    return step->op.kind == TZ_OP_SLICE ? from->at[last] - step->op.slice->limits.at[last] : uses->unread;
+}
+
 static bool can_inline(const chooser *state, const instruction *step, const demand *uses) {
     tz_op_kind kind = step->op.kind;
     if (uses->allows == NOTHING || kind == TZ_OP_CONSTANT)
         return uses->allows != NOTHING;
     if (uses->depth > DEEPEST_INLINING)
         return false;
-    if (op_is(kind, REARRANGES) || kind == TZ_OP_DYNAMIC_SLICE || unpacks_pairs(state->fused->source, step))
+    if (op_is(kind, REARRANGES) || kind == TZ_OP_DYNAMIC_SLICE || unpacks_pairs(state->fused->source, step) ||
+        pads_only_unread(step, uses))
         return true;
     if (kind == TZ_OP_PAD || kind == TZ_OP_IOTA)
         return uses->allows <= VIEWS;
@@ -269,6 +291,7 @@ static void add_use(chooser *state, int value, demand use) {
     uses->allows = use.allows > uses->allows ? use.allows : uses->allows;
     uses->repeated = (int)max64(uses->repeated, use.repeated);
     uses->index_reach = (int)max64(uses->index_reach, use.index_reach);
+    uses->unread = state->fused->use_counts[value] ? min64(uses->unread, use.unread) : use.unread;
     state->fused->use_counts[value]++;
 }
 
@@ -303,9 +326,11 @@ static void choose(chooser *state, int number) {
     const instruction *step = &state->fused->source->instructions.at[number];
     role chosen = role_for(state, step);
     demand own = {
-        ++state->route_count, number, 0, chosen == ALIAS || chosen == CALLED ? NOTHING : ANYTHING, 0, 0};
-    if (chosen == INLINED)
+        ++state->route_count, number, 0, chosen == ALIAS || chosen == CALLED ? NOTHING : ANYTHING, 0, 0, 0};
+    if (chosen == INLINED) {
         own = state->demands[step->result];
+        state->fused->skips_padding[step->result] = pads_only_unread(step, &own);
+    }
     state->fused->roles[number] = chosen;
     state->sizes[own.root]++;
 
@@ -317,6 +342,7 @@ static void choose(chooser *state, int number) {
             allows = VIEWS;
         use.allows = allows > own.allows ? allows : own.allows;
         use.index_reach = index_reach(state, step, chosen, i);
+        use.unread = unread_of_operand(state->fused->source, step, chosen, &own);
         use.repeated += is_elementwise && own.route == SEVERAL;
         use.depth += is_elementwise ? 1 : VIEW_DEPTH;
         /* The inputs of one reduction are all taken at the same point. */

@@ -150,6 +150,47 @@ TEST(striding_fuses_into_ops_and_into_called_functions) {
     tz_context_release(context);
 }
 
+/* The limit leaves room for packed panels, but not for a copy. */
+TEST(a_matrix_with_gaps_between_its_rows_is_multiplied_in_place) {
+    enum { ROWS = 2048, COLUMNS = 250, PITCH = 300 };
+    static float ones[ROWS * PITCH];
+    if (tz_context_slow_path(NULL))
+        skip();
+    for (int i = 0; i < COUNT_OF(ones); i++)
+        ones[i] = i % PITCH < COLUMNS ? 1 : 99;
+    tz_context *context = CONTEXT(.threads = 1, .memory_limit = 3 << 19);
+    tz_scope_begin(context);
+    tz_tensor *x = tz_view(TZ_F32, TZ_DIMS(ROWS, COLUMNS), TZ_DIMS(PITCH, 1), ones, NULL, NULL);
+    tz_tensor *y = tz_view(TZ_F32, TZ_DIMS(COLUMNS, 32), TZ_DIMS(1, PITCH), ones, NULL, NULL);
+    EXPECT(tz_max(tz_matmul(x, y), NONE, false), "f32[] 250");
+    tz_scope_end();
+    tz_context_release(context);
+}
+
+TEST(a_product_reads_nothing_past_a_views_last_row) {
+    for (int64_t columns = 3; columns < 70; columns += 11) {
+        const char *end = guarded_room() + ROOM;
+        tz_tensor *x = tz_view(TZ_F32, TZ_DIMS(20, columns), TZ_DIMS(90, 1),
+                               end - (19 * INT64_C(90) + columns) * 4, NULL, NULL);
+        tz_tensor *from_right = tz_matmul(x, tz_eye(TZ_F32, columns, columns));
+        tz_tensor *from_left = tz_matmul(tz_eye(TZ_F32, 20, 20), x);
+        EXPECT_OK(tz_eval(LIST(from_right, from_left), &reported));
+        EXPECT_SAME(from_right, x);
+        EXPECT_SAME(from_left, x);
+    }
+}
+
+/* These are the ops of a view with gaps, but only some of the slices stay clear of the padding. */
+TEST(padding_that_is_read_keeps_its_value) {
+    const char *const sums[] = {"i32[] 3", "i32[] 8", "i32[] 110", "i32[] 213"};
+    for (int i = 0; i < COUNT_OF(sums); i++) {
+        tz_tensor *padded =
+            tz_pad(literal("i32[6] 0 1 2 3 3 4"), tz_integer(100), TZ_DIMS(0), TZ_DIMS(2), NONE);
+        tz_tensor *part = tz_slice(tz_reshape(padded, TZ_DIMS(2, 4)), TZ_DIMS(0, 0), TZ_DIMS(2, i + 1), NONE);
+        EXPECT(tz_sum(part, NONE, false), sums[i]);
+    }
+}
+
 static void weigh(const tz_set *in, tz_set *out, void *weights) {
     tz_put(out, "sum", tz_sum(tz_matmul(tz_get(in, "x"), weights), NONE, false));
 }
