@@ -33,9 +33,9 @@ TZ_API const tz_port *tz_executable_output(const tz_executable *executable, int 
 TZ_API size_t tz_executable_scratch_bytes(const tz_executable *executable);
 
 /* Runs on row-major data, aligned for its dtype. It needs no scope and allocates nothing; in a context of one
- * thread it also takes no lock and makes no system call. An output may overlap nothing but its donor, whose
- * pointer it may equal. Calls may be concurrent if each has its own scratch, aligned to TZ_SCRATCH_ALIGNMENT.
- * Captured variables are read now, and must not be written until this returns. */
+ * thread it also takes no lock and makes no system call, LAPACK aside. An output may overlap nothing but its
+ * donor, whose pointer it may equal. Calls may be concurrent if each has its own scratch, aligned to
+ * TZ_SCRATCH_ALIGNMENT. Captured variables are read now, and must not be written until this returns. */
 TZ_API tz_status tz_executable_run(const tz_executable *executable, const void *const *inputs,
                                    void *const *outputs, void *scratch, tz_error *error);
 /* The same on this host instead of the context's, with no more threads than the context has. NULL runs on the

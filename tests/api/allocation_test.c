@@ -22,7 +22,8 @@ static void stop_failing(void) {
 /* Returns whether the scenario asked for enough to meet the failure. */
 static bool run_failing(scenario *run, int64_t first, int64_t last) {
     book = (ledger){.first_to_fail = first, .last_to_fail = last};
-    tz_context_options options = {sizeof options, .threads = 1, .allocator = ledger_allocator(&book)};
+    tz_context_options options = {sizeof options, .threads = 1, .allocator = ledger_allocator(&book),
+                                  .memory_limit = SIZE_MAX};
     tz_context *context = NULL;
     tz_status status = tz_context_create(&options, &context, &reported);
     if (status == TZ_OK) {
