@@ -12,7 +12,7 @@ typedef struct tz_context_options {
     const char *isa;     /* "avx512" or "avx2"; by default the best that the CPU has */
     int threads;         /* including the caller's; by default what the affinity mask and cgroup allow */
     bool no_fallback;    /* make it an error for an op to run on the reference evaluator in "cpu" code */
-    size_t cache_bytes;  /* bound on the code cache; 256 MiB by default */
+    size_t cache_bytes;  /* bound on traces, programs and spare buffers; 256 MiB by default */
     tz_allocator allocator;
     void (*log)(void *user, const char *line); /* told of each compilation */
     void *log_user;
@@ -51,7 +51,7 @@ typedef struct tz_memory_statistics {
     size_t held_bytes;       /* all that counts against the limit, these three included: */
     size_t buffer_bytes;     /* tensors' data and scratch, in use */
     size_t idle_bytes;       /* buffers that wait in the pool */
-    size_t cache_bytes;      /* cached programs */
+    size_t cache_bytes;      /* cached traces and programs */
     size_t peak_bytes;       /* the most that was ever held */
     int64_t buffer_requests; /* that were met */
     int64_t buffer_reuses;   /* those that the pool met with an idle buffer */

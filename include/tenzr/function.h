@@ -1,6 +1,7 @@
 /* Functions: recipes that are traced once for each signature of their inputs, and compiled once for each
- * structure. Like a tensor, a function belongs to the innermost scope, is never NULL, and may hold an error.
- * Threads may call one function at the same time. */
+ * structure, in each context and for as long as its cache keeps them. Like a tensor, a function belongs to
+ * the innermost scope, is never NULL, and may hold an error. Threads may call one function at the same time.
+ */
 #ifndef TENZR_FUNCTION_H
 #define TENZR_FUNCTION_H
 

@@ -9,18 +9,6 @@ typedef struct call {
     tz_set *outputs;
 } call;
 
-/* A trace remembers its program, which saves building the cache's key at each call. */
-static const program *program_of(arena *holder, tz_context *context, trace *traced) {
-    bool is_at_home = traced->header.context == context;
-    void *remembered = is_at_home ? atomic_load(&traced->compiled) : NULL;
-    if (remembered)
-        return remembered;
-    program *compiled = program_cached(holder, context, traced->program, traced->donors);
-    if (is_at_home && atomic_compare_exchange_strong(&traced->compiled, &remembered, compiled))
-        object_retain(compiled);
-    return compiled;
-}
-
 /* The only references to the storage are then the tensor's and this call's. */
 static bool can_overwrite(const tz_tensor *donor, const buffer *data) {
     return !data->lender && atomic_load(&donor->consumers) == 0 && atomic_load(&data->references) == 2;
@@ -44,9 +32,10 @@ static void run_now(arena *work, const call *job) {
                 "%s: its input \"%s\" is a variable, which cannot be donated", name,
                 inputs->entries.at[i].name);
     striding whole = striding_for(work, traced, operands);
-    const program *compiled = whole.program == body
-                                  ? program_of(work, context, traced)
-                                  : program_cached(work, context, whole.program, whole.donors);
+    const program *compiled =
+        whole.program == body
+            ? program_cached(work, context, traced->program, traced->donors, &traced->compiled)
+            : program_cached(work, context, whole.program, whole.donors, NULL);
     buffer **data = evaluate(work, context, name, whole.operands, body->inputs.count);
     align_inputs(work, context_backend(context), whole.program, data, body->inputs.count);
 

@@ -33,7 +33,7 @@ static void compute(arena *holder, tz_context *context, const char *op, tz_tenso
                  TYPE_TEXT(&graph.found.at[i].tensor->type));
     }
     align_inputs(work, context_backend(context), graph.program, inputs, graph.found.count);
-    const program *compiled = program_cached(work, context, graph.program, NULL);
+    const program *compiled = program_cached(work, context, graph.program, NULL, NULL);
     buffer **outputs = NEW(work, buffer *, count);
     for (int i = 0; i < count; i++)
         outputs[i] = buffer_new(work, context, type_bytes(&pending[i]->type));

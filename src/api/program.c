@@ -55,16 +55,23 @@ program *program_compile(arena *holder, tz_context *context, compile_request req
     return compiled;
 }
 
-program *program_cached(arena *holder, tz_context *context, txpr *source, const int *donors) {
+program *program_cached(arena *holder, tz_context *context, txpr *source, const int *donors,
+                        cache_mark *mark) {
+    program *compiled = mark ? cache_find_marked(holder, &context->cached, mark) : NULL;
+    if (compiled)
+        return compiled;
     text key = {.owner = holder};
     txpr_key(&key, source);
     for (int i = 0; donors && i < source->outputs.count; i++)
         text_number(&key, donors[i]);
-    program *compiled = cache_find(holder, &context->programs, &key);
+    compiled = cache_find(holder, &context->cached, &key);
     if (!compiled) {
         compiled = program_compile(holder, context, (compile_request){.source = source, .donors = donors});
-        cache_add(&context->programs, &key, compiled, compiled->memory.footprint + compiled->outside_bytes);
+        cache_add(&context->cached, NULL, &key, compiled,
+                  block_weight(sizeof *compiled) + compiled->memory.footprint + compiled->outside_bytes);
     }
+    if (mark)
+        cache_set_mark(&context->cached, &key, mark);
     return compiled;
 }
 

@@ -14,8 +14,10 @@ tz_status host_read(const char *op, const tz_host *given, tz_host *out_host, tz_
 /* Optimises the request's source and compiles it. `holder` keeps the result, which does not keep the context.
  */
 program *program_compile(arena *holder, tz_context *context, compile_request request);
-/* The same, unless the context's cache has a program of this structure. */
-program *program_cached(arena *holder, tz_context *context, txpr *source, const int *donors);
+/* The same, unless the context's cache has a program of this structure. `mark`, which may be NULL,
+ * remembers it there, and so saves building its key the next time. */
+program *program_cached(arena *holder, tz_context *context, txpr *source, const int *donors,
+                        cache_mark *mark);
 
 /* The flag that a run on this thread watches, or NULL. */
 const volatile int *watched_flag(const tz_context *context);

@@ -37,7 +37,7 @@ static char *add_block(arena *owner, size_t bytes) {
         return NULL;
     block->previous = owner->blocks;
     owner->blocks = block;
-    owner->footprint += bytes;
+    owner->footprint += block_weight(sizeof *block + bytes);
     return block->bytes;
 }
 

@@ -11,7 +11,7 @@ typedef enum lock_name {
     REGISTRY_LOCK,
     GRAPH_LOCK,
     HIRING_LOCK,
-    CACHE_LIST_LOCK,
+    CACHE_OWNERS_LOCK,
     FIRST_SHARED_LOCK,
     LOCK_COUNT = FIRST_SHARED_LOCK + SHARED_LOCKS,
 } lock_name;

@@ -10,6 +10,11 @@ enum { CACHE_LINE = 64 };
 
 extern const tz_allocator system_allocator;
 
+/* What a block costs, with the headers that a budget and a usual allocator put before it. */
+static inline size_t block_weight(size_t bytes) {
+    return bytes + 32;
+}
+
 /* Zeroed, or NULL. */
 void *memory_new(const tz_allocator *allocator, size_t bytes);
 /* Uninitialised and on a cache line, or NULL. */

@@ -65,7 +65,7 @@ void plan_load(const plan *whole, linking how, program *out_program) {
     resolve(whole, &tables, pages, &code->links);
     if (tables.is_any_shared)
         context_start_threads(whole->request->context);
-    out_program->outside_bytes = page_bytes + whole->source->memory.footprint;
+    out_program->outside_bytes = page_bytes + txpr_weight(whole->work, whole->source);
     out_program->prepare = code->prepare ? prepare : NULL;
     out_program->run = run;
 }

@@ -1,12 +1,9 @@
 /* Making functions, from callbacks and from each other. */
 #include "graph/function.h"
 
-/* The bound on the traces that one function keeps. */
-enum { TRACE_BYTES = 64 << 20 };
-
 static void finalize(void *self) {
     tz_function *function = self;
-    cache_destroy(&function->traces);
+    cache_drop_owned(&function->traces);
     if (function->destroy)
         function->destroy(function->user);
     arena_destroy(&function->memory);
@@ -14,9 +11,7 @@ static void finalize(void *self) {
 
 static tz_function *function_new(const char *name) {
     tz_function *function = scope_new(sizeof *function, finalize);
-    const tz_allocator *allocator = &function->header.context->allocator;
-    function->memory = arena_make(allocator);
-    cache_initialize(&function->traces, allocator, TRACE_BYTES);
+    function->memory = arena_make(&function->header.context->allocator);
     function->name = arena_string(&function->memory, name);
     return function;
 }

@@ -15,7 +15,7 @@ struct tz_function {
     void (*destroy)(void *user);
     const char *donated; /* a list of names, or NULL */
     tz_set *declared;    /* placeholders for the only inputs that it takes, or NULL */
-    cache traces;
+    cache_owner traces;  /* each is in the cache of the context that it was made in */
 };
 
 /* It never changes once it is shared, but for `compiled`. */
@@ -26,9 +26,9 @@ typedef struct trace {
     ARRAY(edge) captures;
     const char **output_names;
     bool *weak_outputs;
-    int *donors;            /* for each output, a donated input or ABSENT; NULL if nothing is donated */
-    bool *donated;          /* for each of the function's inputs */
-    void *_Atomic compiled; /* an object that runs it in its own context, or NULL */
+    int *donors;         /* for each output, a donated input or ABSENT; NULL if nothing is donated */
+    bool *donated;       /* for each of the function's inputs */
+    cache_mark compiled; /* where its program was in its context's cache */
 } trace;
 
 /* A function that is this error. It needs no attempt. */
@@ -40,7 +40,8 @@ void function_require(const char *op, const tz_function *function);
 /* `inputs` in the order that the function declares, or else themselves. NULL means the declared placeholders.
  * Fails if a size is open. */
 const tz_set *function_arrange(const tz_function *function, const tz_set *inputs);
-/* The function on inputs that are arranged, traced now unless it was before. `holder` keeps it. */
+/* The function on inputs that are arranged, traced now unless the scope's context has that trace. `holder`
+ * keeps it. */
 trace *function_trace(arena *holder, tz_function *function, const tz_set *inputs);
 /* The operands of the trace's program: `inputs`, and then its captures. */
 tz_tensor **trace_operands(arena *owner, const trace *traced, const tz_set *inputs);

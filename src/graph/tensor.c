@@ -72,6 +72,7 @@ tz_tensor *node_new(const operation *op, const tensor_type *type, tz_tensor *con
         txpr_retain(op->regions[i]);
     node->type = *type;
     node->id = next_id();
+    node->is_made_in_trace = scope_trace() != 0;
     node->input_count = count;
     for (int i = 0; i < count; i++)
         node->inputs[i] = use(node, inputs[i]);

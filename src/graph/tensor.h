@@ -29,6 +29,7 @@ struct tz_tensor {
     atomic_int consumers; /* the edges to it */
     bool is_weak;         /* a C scalar, which takes the dtype of what it meets */
     bool is_donated;
+    bool is_made_in_trace;
     uint16_t open_axes; /* of a placeholder, a bit for each that has any size. In `type` they are empty */
     /* The last lowering that reached it, and its variable there. A mark is much cheaper than a map. */
     uint64_t lowered_by;

@@ -6,7 +6,10 @@
 
 #include <string.h>
 
-static void signature_key(text *out, const tz_set *inputs) {
+/* A program's key begins with a count, so it is never one of these. */
+static void signature_key(text *out, const tz_function *function, const tz_set *inputs) {
+    text_number(out, ABSENT);
+    text_append(out, &function, sizeof(const tz_function *));
     text_number(out, inputs->entries.count);
     for (int i = 0; i < inputs->entries.count; i++) {
         const entry *input = &inputs->entries.at[i];
@@ -20,7 +23,6 @@ static void finalize(void *self) {
     trace *traced = self;
     for (int i = 0; i < traced->captures.count; i++)
         edge_release(&traced->captures.at[i]);
-    object_release(atomic_load(&traced->compiled));
     arena_destroy(&traced->memory);
 }
 
@@ -104,14 +106,36 @@ static bool can_be_kept(const trace *traced) {
     return true;
 }
 
+/* What was made while tracing lives only for traces. Data that something else holds, such as a loaded
+ * module's weights, would not be freed with them. */
+static size_t capture_weight(arena *work, const tz_tensor *capture) {
+    if (!capture->is_made_in_trace)
+        return 0;
+    buffer *data = node_data(work, capture);
+    bool is_alone = data && atomic_load(&data->references) == 2;
+    size_t bytes = block_weight(sizeof *capture) + (is_alone ? buffer_weight(data) : 0);
+    if (data)
+        arena_release_early(work, data);
+    return bytes;
+}
+
+static size_t trace_weight(arena *work, const trace *traced) {
+    size_t bytes =
+        block_weight(sizeof *traced) + traced->memory.footprint + txpr_weight(work, traced->program);
+    for (int i = 0; i < traced->captures.count; i++)
+        bytes += capture_weight(work, traced->captures.at[i].tensor);
+    return bytes;
+}
+
 trace *function_trace(arena *holder, tz_function *function, const tz_set *inputs) {
     text key = {.owner = holder};
-    signature_key(&key, inputs);
-    trace *traced = cache_find(holder, &function->traces, &key);
+    signature_key(&key, function, inputs);
+    tz_context *context = scope_context(NULL);
+    trace *traced = cache_find(holder, &context->cached, &key);
     if (traced)
         return traced;
-    traced = object_new(holder, scope_context(NULL), sizeof *traced, finalize);
-    traced->memory = arena_make(&traced->header.context->allocator);
+    traced = object_new(holder, context, sizeof *traced, finalize);
+    traced->memory = arena_make(&context->allocator);
     traced->donated = set_select(&traced->memory, function->name, "input", inputs, function->donated);
     arena *tracing = arena_child(holder);
     run_callback(tracing, traced, function, inputs);
@@ -119,8 +143,7 @@ trace *function_trace(arena *holder, tz_function *function, const tz_set *inputs
     if (function->donated)
         pair_donors(holder, traced, inputs);
     if (can_be_kept(traced))
-        cache_add(&function->traces, &key, traced,
-                  traced->memory.footprint + traced->program->memory.footprint);
+        cache_add(&context->cached, &function->traces, &key, traced, trace_weight(holder, traced));
     return traced;
 }
 

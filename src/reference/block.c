@@ -123,12 +123,11 @@ static tz_status run(const program *self, execution *call) {
 
 static void compile(const backend *self, arena *work, const compile_request *request, program *out_program) {
     (void)self;
-    (void)work;
     const reference_block *block =
         block_prepare(&out_program->memory, txpr_hold(&out_program->memory, request->source));
     out_program->details = block;
     out_program->scratch_bytes = (size_t)block->scratch_bytes;
-    out_program->outside_bytes = request->source->memory.footprint;
+    out_program->outside_bytes = txpr_weight(work, request->source);
     out_program->run = run;
     if (request->plan_text)
         text_print(request->plan_text, "%d steps on the reference evaluator, with %zu bytes of scratch\n",

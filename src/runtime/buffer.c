@@ -1,6 +1,7 @@
 #include "runtime/buffer.h"
 
 #include "base/lock.h"
+#include "base/shape.h"
 #include "runtime/context.h"
 
 /* The pool is emptied when it would hold more than this beyond twice what was ever in use at once. */
@@ -60,9 +61,15 @@ static buffer *take_idle(buffer_pool *pool, int size_class) {
     return taken;
 }
 
+static bool is_bloated_locked(const buffer_pool *pool, size_t bytes) {
+    size_t needed = (size_t)max64((int64_t)pool->peak_bytes, (int64_t)(pool->busy_bytes + bytes));
+    size_t held = pool->idle_bytes + pool->busy_bytes + bytes;
+    return held > 2 * pool->peak_bytes + SPARE_BYTES || held > needed + pool->spare_bound;
+}
+
 static buffer *take_fresh(buffer_pool *pool, const tz_allocator *allocator, size_t bytes) {
     lock_take(lock_of(pool));
-    bool is_bloated = pool->idle_bytes + pool->busy_bytes + bytes > 2 * pool->peak_bytes + SPARE_BYTES;
+    bool is_bloated = is_bloated_locked(pool, bytes);
     lock_give(lock_of(pool));
     if (is_bloated)
         buffer_pool_trim(pool, allocator);
@@ -113,6 +120,10 @@ void buffer_align(arena *work, buffer *storage) {
             buffer_retain(copy);
     }
     storage->data = atomic_load(&storage->copy)->room;
+}
+
+size_t buffer_weight(const buffer *storage) {
+    return block_weight(CACHE_LINE + sizeof *storage + class_bytes(storage->size_class));
 }
 
 buffer *buffer_retain(buffer *storage) {

@@ -28,6 +28,7 @@ typedef struct buffer_pool {
     size_t idle_bytes;
     size_t busy_bytes;
     size_t peak_bytes;
+    size_t spare_bound; /* on what it holds beyond its peak */
     int64_t requests;
     int64_t reuses;
 } buffer_pool;
@@ -42,6 +43,8 @@ buffer *buffer_copy(arena *holder, tz_context *context, const void *data, size_t
 buffer *buffer_borrow(arena *holder, object *lender, const char *data, size_t bytes, size_t alignment);
 /* Makes the data aligned for its dtype, from now on. Threads that are reading it may go on doing so. */
 void buffer_align(arena *work, buffer *storage);
+/* The bytes that it keeps from the allocator. */
+size_t buffer_weight(const buffer *storage);
 /* These ignore NULL. */
 buffer *buffer_retain(buffer *storage);
 void buffer_release(buffer *storage);

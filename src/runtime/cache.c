@@ -1,3 +1,4 @@
+/* Finding takes only the cache's own lock. Adding and dropping take CACHE_OWNERS_LOCK first. */
 #include "runtime/cache.h"
 
 #include "base/lock.h"
@@ -5,67 +6,51 @@
 
 #include <string.h>
 
+enum { FEWEST_BUCKETS = 8, BUCKET_GROWTH = 4 };
+
 typedef struct cache_entry {
+    cache *table;
     struct cache_entry *next; /* in its bucket */
     struct cache_entry *newer;
     struct cache_entry *older;
+    struct cache_entry *next_owned;
+    struct cache_entry **owned_link; /* what points to it in its owner's list, or NULL */
     void *value;
     size_t bytes;
-    uint64_t hash;
-    uint64_t used_at;
+    cache_mark mark;
     size_t key_bytes;
     char key[];
 } cache_entry;
-
-static cache *all_caches;
-/* The clock by which the entries of different caches are compared. */
-static _Atomic uint64_t additions;
 
 void cache_initialize(cache *table, const tz_allocator *allocator, size_t bound) {
     *table = (cache){.allocator = allocator, .bound = bound};
 }
 
-/* Frees a list that is linked by `older`. Releasing may run a user's code, so the lock must not be held. */
-static void free_entries(const tz_allocator *allocator, cache_entry *entry) {
+/* Frees a list that is linked by `older`. Releasing may run a user's code, so no lock must be held. It may
+ * also destroy the entry's cache, so it comes last. */
+static void free_entries(cache_entry *entry) {
     while (entry) {
         cache_entry *older = entry->older;
-        object_release(entry->value);
-        memory_free(allocator, entry);
+        void *value = entry->value;
+        memory_free(entry->table->allocator, entry);
+        object_release(value);
         entry = older;
     }
 }
 
-static void join_list(cache *table) {
-    lock_take(CACHE_LIST_LOCK);
-    if (!table->link) {
-        table->next = all_caches;
-        table->link = &all_caches;
-        if (all_caches)
-            all_caches->link = &table->next;
-        all_caches = table;
-    }
-    lock_give(CACHE_LIST_LOCK);
-}
-
-static void leave_list(const cache *table) {
-    lock_take(CACHE_LIST_LOCK);
-    *table->link = table->next;
-    if (table->next)
-        table->next->link = table->link;
-    lock_give(CACHE_LIST_LOCK);
-}
-
 void cache_destroy(cache *table) {
-    if (table->buckets)
-        leave_list(table);
-    free_entries(table->allocator, table->newest);
+    free_entries(table->newest);
     memory_free(table->allocator, table->buckets);
+}
+
+static cache_entry **bucket_of(const cache *table, uint64_t hash) {
+    return &table->buckets[hash & (table->bucket_count - 1)];
 }
 
 /* The link that points to the key's entry, or else the end of its bucket. */
 static cache_entry **locate(const cache *table, const void *key, size_t key_bytes, uint64_t hash) {
-    cache_entry **link = &table->buckets[hash & (table->bucket_count - 1)];
-    while (*link && ((*link)->hash != hash || (*link)->key_bytes != key_bytes ||
+    cache_entry **link = bucket_of(table, hash);
+    while (*link && ((*link)->mark.hash != hash || (*link)->key_bytes != key_bytes ||
                      memcmp((*link)->key, key, key_bytes) != 0))
         link = &(*link)->next;
     return link;
@@ -77,17 +62,13 @@ static void leave_order(cache *table, const cache_entry *entry) {
 }
 
 static void become_newest(cache *table, cache_entry *entry) {
-    entry->used_at = atomic_load_explicit(&additions, memory_order_relaxed);
     entry->newer = NULL;
     entry->older = table->newest;
     *(table->newest ? &table->newest->newer : &table->oldest) = entry;
     table->newest = entry;
 }
 
-void *cache_find(arena *holder, cache *table, const text *key) {
-    uint64_t hash = hash_bytes(key->chars, key->length);
-    lock_take(lock_of(table));
-    cache_entry *entry = table->buckets ? *locate(table, key->chars, key->length, hash) : NULL;
+static void *use_and_unlock(arena *holder, cache *table, cache_entry *entry) {
     void *value = entry ? object_retain(entry->value) : NULL;
     if (entry) {
         leave_order(table, entry);
@@ -99,17 +80,43 @@ void *cache_find(arena *holder, cache *table, const text *key) {
     return value;
 }
 
+static cache_entry *lock_and_find(const cache *table, const text *key) {
+    uint64_t hash = hash_bytes(key->chars, key->length);
+    lock_take(lock_of(table));
+    return table->buckets ? *locate(table, key->chars, key->length, hash) : NULL;
+}
+
+void *cache_find(arena *holder, cache *table, const text *key) {
+    return use_and_unlock(holder, table, lock_and_find(table, key));
+}
+
+void cache_set_mark(cache *table, const text *key, cache_mark *out_mark) {
+    const cache_entry *entry = lock_and_find(table, key);
+    if (entry)
+        *out_mark = entry->mark;
+    lock_give(lock_of(table));
+}
+
+void *cache_find_marked(arena *holder, cache *table, const cache_mark *mark) {
+    lock_take(lock_of(table));
+    cache_entry *entry = table->buckets ? *bucket_of(table, mark->hash) : NULL;
+    while (entry && entry->mark.serial != mark->serial)
+        entry = entry->next;
+    return use_and_unlock(holder, table, entry);
+}
+
 /* Returns the buckets to free: the old ones, or these if another thread made room first. */
 static cache_entry **rehash_locked(cache *table, cache_entry **buckets, size_t count) {
     if (count <= table->bucket_count)
         return buckets;
-    for (cache_entry *entry = table->newest; entry; entry = entry->older) {
-        entry->next = buckets[entry->hash & (count - 1)];
-        buckets[entry->hash & (count - 1)] = entry;
-    }
     cache_entry **old = table->buckets;
+    table->bytes += (count - table->bucket_count) * sizeof *buckets;
     table->buckets = buckets;
     table->bucket_count = count;
+    for (cache_entry *entry = table->newest; entry; entry = entry->older) {
+        entry->next = *bucket_of(table, entry->mark.hash);
+        *bucket_of(table, entry->mark.hash) = entry;
+    }
     return old;
 }
 
@@ -117,7 +124,7 @@ static cache_entry **rehash_locked(cache *table, cache_entry **buckets, size_t c
 static void make_room(cache *table) {
     lock_take(lock_of(table));
     bool has_room = table->entry_count < table->bucket_count;
-    size_t count = table->bucket_count ? 4 * table->bucket_count : 8;
+    size_t count = table->bucket_count ? BUCKET_GROWTH * table->bucket_count : FEWEST_BUCKETS;
     lock_give(lock_of(table));
     if (has_room)
         return;
@@ -128,50 +135,91 @@ static void make_room(cache *table) {
     buckets = rehash_locked(table, buckets, count);
     lock_give(lock_of(table));
     memory_free(table->allocator, buckets);
-    join_list(table);
 }
 
-/* Puts it before `evicted`, in a list to free. */
-static cache_entry *evict_locked(cache *table, cache_entry *entry, cache_entry *evicted) {
-    *locate(table, entry->key, entry->key_bytes, entry->hash) = entry->next;
+/* Puts it before `dropped`, in a list to free. */
+static cache_entry *drop_locked(cache *table, cache_entry *entry, cache_entry *dropped) {
+    *locate(table, entry->key, entry->key_bytes, entry->mark.hash) = entry->next;
     leave_order(table, entry);
+    if (entry->owned_link)
+        *entry->owned_link = entry->next_owned;
+    if (entry->next_owned)
+        entry->next_owned->owned_link = entry->owned_link;
     table->entry_count--;
     table->bytes -= entry->bytes;
-    entry->older = evicted;
+    entry->older = dropped;
     return entry;
 }
 
-/* Returns the entries to free: those evicted, or `entry` itself if another thread added its key first. */
-static cache_entry *insert_locked(cache *table, cache_entry *entry) {
-    cache_entry **link = locate(table, entry->key, entry->key_bytes, entry->hash);
+static void join_owner(cache_owner *owner, cache_entry *entry) {
+    entry->owned_link = &owner->first;
+    entry->next_owned = owner->first;
+    if (owner->first)
+        owner->first->owned_link = &entry->next_owned;
+    owner->first = entry;
+}
+
+/* Returns the entries to free: those dropped, or `entry` itself if another thread added its key first. */
+static cache_entry *insert_locked(cache *table, cache_owner *owner, cache_entry *entry) {
+    cache_entry **link = locate(table, entry->key, entry->key_bytes, entry->mark.hash);
     if (*link)
         return entry;
     *link = entry;
+    const cache_entry *spared = !owner && table->newest && table->newest->owned_link ? table->newest : entry;
     become_newest(table, entry);
+    if (owner)
+        join_owner(owner, entry);
+    entry->mark.serial = ++table->additions;
     table->entry_count++;
     table->bytes += entry->bytes;
-    cache_entry *evicted = NULL;
-    while (table->bytes > table->bound && table->oldest != entry)
-        evicted = evict_locked(table, table->oldest, evicted);
-    return evicted;
+    cache_entry *dropped = NULL;
+    while (table->bytes > table->bound && table->oldest != spared)
+        dropped = drop_locked(table, table->oldest, dropped);
+    return dropped;
 }
 
-void cache_add(cache *table, const text *key, void *value, size_t bytes) {
+void cache_add(cache *table, cache_owner *owner, const text *key, void *value, size_t bytes) {
     make_room(table);
-    atomic_fetch_add_explicit(&additions, 1, memory_order_relaxed);
     cache_entry *entry = memory_new(table->allocator, sizeof *entry + key->length);
     if (!entry)
         fail_out_of_memory();
+    entry->table = table;
     entry->value = object_retain(value);
-    entry->bytes = bytes + sizeof *entry + key->length;
-    entry->hash = hash_bytes(key->chars, key->length);
+    entry->bytes = bytes + block_weight(sizeof *entry + key->length);
+    entry->mark.hash = hash_bytes(key->chars, key->length);
     entry->key_bytes = key->length;
     copy_bytes(entry->key, key->chars, key->length);
 
+    lock_take(CACHE_OWNERS_LOCK);
     lock_take(lock_of(table));
-    cache_entry *unwanted = insert_locked(table, entry);
+    cache_entry *unwanted = insert_locked(table, owner, entry);
     lock_give(lock_of(table));
-    free_entries(table->allocator, unwanted);
+    lock_give(CACHE_OWNERS_LOCK);
+    free_entries(unwanted);
+}
+
+void cache_drop_owned(cache_owner *owner) {
+    cache_entry *dropped = NULL;
+    lock_take(CACHE_OWNERS_LOCK);
+    while (owner->first) {
+        cache *table = owner->first->table;
+        lock_take(lock_of(table));
+        dropped = drop_locked(table, owner->first, dropped);
+        lock_give(lock_of(table));
+    }
+    lock_give(CACHE_OWNERS_LOCK);
+    free_entries(dropped);
+}
+
+bool cache_drop_oldest(cache *table) {
+    lock_take(CACHE_OWNERS_LOCK);
+    lock_take(lock_of(table));
+    cache_entry *dropped = table->oldest ? drop_locked(table, table->oldest, NULL) : NULL;
+    lock_give(lock_of(table));
+    lock_give(CACHE_OWNERS_LOCK);
+    bool has_dropped = dropped != NULL;
+    free_entries(dropped);
+    return has_dropped;
 }
 
 size_t cache_weight(const cache *table) {
@@ -179,44 +227,4 @@ size_t cache_weight(const cache *table) {
     size_t bytes = table->bytes;
     lock_give(lock_of(table));
     return bytes;
-}
-
-static cache_entry *oldest_locked(const cache *table, const tz_context *context) {
-    cache_entry *entry = table->oldest;
-    while (entry && ((const object *)entry->value)->context != context)
-        entry = entry->newer;
-    return entry;
-}
-
-static cache *cache_with_oldest(const tz_context *context) {
-    cache *found = NULL;
-    uint64_t earliest = UINT64_MAX;
-    for (cache *table = all_caches; table; table = table->next) {
-        lock_take(lock_of(table));
-        const cache_entry *entry = oldest_locked(table, context);
-        if (entry && entry->used_at < earliest) {
-            earliest = entry->used_at;
-            found = table;
-        }
-        lock_give(lock_of(table));
-    }
-    return found;
-}
-
-/* Once it is off the list's lock, the cache itself may be destroyed. */
-bool cache_drop_oldest(const tz_context *context) {
-    lock_take(CACHE_LIST_LOCK);
-    cache *table = cache_with_oldest(context);
-    if (!table) {
-        lock_give(CACHE_LIST_LOCK);
-        return false;
-    }
-    tz_allocator allocator = *table->allocator;
-    lock_take(lock_of(table));
-    cache_entry *entry = oldest_locked(table, context);
-    cache_entry *evicted = entry ? evict_locked(table, entry, NULL) : NULL;
-    lock_give(lock_of(table));
-    lock_give(CACHE_LIST_LOCK);
-    free_entries(&allocator, evicted);
-    return true;
 }

@@ -7,7 +7,8 @@
 #include <pthread.h>
 #include <sys/sysinfo.h>
 
-enum { DEFAULT_CACHE_BYTES = 256 << 20 };
+/* One part in POOL_SHARE of the cache's bytes is for idle buffers. */
+enum { DEFAULT_CACHE_BYTES = 256 << 20, POOL_SHARE = 4 };
 
 /* Static, so that making it cannot fail. It keeps its first reference for good. */
 static tz_context default_context;
@@ -38,7 +39,7 @@ static tz_context_options with_defaults(tz_context_options options) {
 
 static bool reclaim(void *owner) {
     tz_context *context = owner;
-    return buffer_pool_trim(&context->buffers, &context->allocator) || cache_drop_oldest(context);
+    return buffer_pool_trim(&context->buffers, &context->allocator) || cache_drop_oldest(&context->cached);
 }
 
 static void initialize(tz_context *context, budget *funds, const tz_context_options *options,
@@ -61,7 +62,9 @@ static void initialize(tz_context *context, budget *funds, const tz_context_opti
         context->host.parallel_for = threads_run;
         context->host.user = &context->threads;
     }
-    cache_initialize(&context->programs, &context->allocator, options->cache_bytes);
+    context->buffers.spare_bound = options->cache_bytes / POOL_SHARE;
+    cache_initialize(&context->cached, &context->allocator,
+                     options->cache_bytes - context->buffers.spare_bound);
     funds->reclaim = reclaim;
     funds->owner = context;
 }
@@ -108,7 +111,7 @@ void tz_context_release(tz_context *context) {
         return;
     tz_allocator allocator = context->allocator;
     threads_destroy(&context->threads);
-    cache_destroy(&context->programs);
+    cache_destroy(&context->cached);
     buffer_pool_trim(&context->buffers, &allocator);
     budget_close(context->funds);
     memory_free(&allocator, context);

@@ -23,7 +23,7 @@ struct tz_context {
     _Atomic int64_t compilations;
     thread_pool threads;
     buffer_pool buffers;
-    cache programs;
+    cache cached; /* traces and programs */
 };
 
 /* NULL if memory is short. The options have been checked. */

@@ -12,7 +12,7 @@ tz_status tz_context_memory(tz_context *context, tz_memory_statistics *out_stati
     context = context_or_default(context);
     tz_memory_statistics now = {
         out_statistics->size, context->funds->limit, atomic_load(&context->funds->held),
-        .cache_bytes = cache_weight(&context->programs), .peak_bytes = atomic_load(&context->funds->peak)};
+        .cache_bytes = cache_weight(&context->cached), .peak_bytes = atomic_load(&context->funds->peak)};
     const buffer_pool *pool = &context->buffers;
     lock_take(lock_of(pool));
     now.buffer_bytes = pool->busy_bytes;

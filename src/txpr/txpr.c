@@ -38,6 +38,22 @@ txpr *txpr_hold(arena *holder, txpr *program) {
     return program;
 }
 
+static size_t weigh_once(map *seen, const txpr *program) {
+    int *slot = map_slot(seen, &program, sizeof(const txpr *));
+    if (*slot != ABSENT)
+        return 0;
+    *slot = 0;
+    size_t bytes = block_weight(sizeof *program) + program->memory.footprint;
+    for (int i = 0; i < program->instructions.count; i++)
+        for (int j = 0; j < program->instructions.at[i].op.region_count; j++)
+            bytes += weigh_once(seen, program->instructions.at[i].op.regions[j]);
+    return bytes;
+}
+
+size_t txpr_weight(arena *work, const txpr *program) {
+    return weigh_once(&(map){.owner = work}, program);
+}
+
 void txpr_reserve(txpr *program, const txpr *model) {
     program->variables.at = NEW(&program->memory, variable, model->variables.count);
     program->variables.capacity = model->variables.count;

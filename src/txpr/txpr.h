@@ -54,6 +54,9 @@ void txpr_release(txpr *program);
 /* Retains the program until `holder` is destroyed. */
 txpr *txpr_hold(arena *holder, txpr *program);
 
+/* The bytes that it keeps alive, with those of its regions. */
+size_t txpr_weight(arena *work, const txpr *program);
+
 /* Makes room in an empty program for as much as `model` has, so that it need not grow. */
 void txpr_reserve(txpr *program, const txpr *model);
 

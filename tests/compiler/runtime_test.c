@@ -21,7 +21,7 @@ static const text *key_for(arena *work, int number) {
 
 static void *add_object(arena *work, cache *table, int number, size_t bytes) {
     void *value = object_new(work, context_or_default(NULL), sizeof(object), NULL);
-    cache_add(table, key_for(work, number), value, bytes);
+    cache_add(table, NULL, key_for(work, number), value, bytes);
     return value;
 }
 
