@@ -1,4 +1,4 @@
-"""Exchanges tensors with NumPy, JAX and, where it is installed, PyTorch. Equal addresses show that none is copied."""
+"""Exchanges tensors with NumPy, JAX and, if it is installed, PyTorch. Addresses show that none is copied."""
 
 import ctypes
 import importlib.util
