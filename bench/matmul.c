@@ -46,7 +46,7 @@ static void measure(tz_context *context, int64_t size) {
 }
 
 int main(int argument_count, char **arguments) {
-    static const char *const isas[] = {"avx512", "avx2"};
+    static const char *const isas[] = {"avx512", "avx2", "neon"};
     for (size_t i = 0; i < sizeof isas / sizeof *isas; i++) {
         tz_context_options options = {sizeof options, .isa = isas[i],
                                       .threads = argument_count > 2 ? atoi(arguments[2]) : 0};

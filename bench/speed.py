@@ -2,6 +2,7 @@
 
 import argparse
 import ctypes
+import platform
 import tempfile
 from pathlib import Path
 
@@ -32,7 +33,7 @@ def measure(name: str, variant: str, options: argparse.Namespace) -> Record:
         contest = Contest(program, Path(options.keep or temporary) / variant / name)
         if variant == "plain" and (step := torch_step(name, program[1])):
             contest.peers["torch"] = step
-        if variant == "plain" and not options.quick:
+        if variant == "plain" and not options.quick and platform.machine() == "x86_64":
             sides["avx2"] = ["--isa", "avx2"]
         return contest.race(sides, options.seconds)
 

@@ -41,7 +41,7 @@ static const char help[] =
     "  --load LIBRARY             Load a shared library of custom ops; may be repeated\n"
     "  --platforms LIST           The platforms that JAX exported for, as cuda,cpu\n"
     "  --backend cpu|reference    Generate code (default), or use the plain evaluator\n"
-    "  --isa avx512|avx2          Generate these instructions (default: the best)\n"
+    "  --isa avx512|avx2|neon     Generate these instructions (default: the best)\n"
     "  --threads N                Use N threads (default: one for each CPU)\n"
     "  --memory-limit BYTES       Fail rather than hold more, as 512M or 4G\n"
     "  --no-fallback              Refuse an op that no code is generated for\n"

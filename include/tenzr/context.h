@@ -9,7 +9,7 @@
 typedef struct tz_context_options {
     size_t size;         /* sizeof(tz_context_options) */
     const char *backend; /* "cpu" (the default) or "reference" */
-    const char *isa;     /* "avx512" or "avx2"; by default the best that the CPU has */
+    const char *isa;     /* "avx512", "avx2" or "neon"; by default the best that the CPU has */
     int threads;         /* including the caller's; by default what the affinity mask and cgroup allow */
     bool no_fallback;    /* make it an error for an op to run on the reference evaluator in "cpu" code */
     size_t cache_bytes;  /* bound on traces, programs and spare buffers; 256 MiB by default */

@@ -1,14 +1,14 @@
 /* The pipeline from optimised Txpr to a program of machine code. */
 #include "cpu/cpu.h"
 
+#include "cpu/cache_size.h"
 #include "cpu/expand.h"
 #include "cpu/link.h"
 
 #include <pthread.h>
 #include <string.h>
-#include <unistd.h>
 
-enum { MOST_TARGETS = 4, SMALLEST_CACHE = 256 << 10 };
+enum { MOST_TARGETS = 4 };
 
 /* Narrow indices keep a kernel of 32-bit values at full width. The margin is for the lanes past an edge. */
 static tz_dtype index_dtype_for(const txpr *source) {
@@ -66,7 +66,7 @@ static void compile(const backend *self, arena *work, const compile_request *req
 }
 
 static void examine_host(void) {
-    cache_bytes = max64(sysconf(_SC_LEVEL2_CACHE_SIZE), SMALLEST_CACHE);
+    cache_bytes = second_cache_bytes();
     int count = 0;
     for (int i = 0; i < MOST_TARGETS && kir_target_at(i); i++)
         if (kir_target_at(i)->runs_here())

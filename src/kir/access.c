@@ -48,13 +48,14 @@ static int64_t out_of_reach(int64_t displacement, int64_t size) {
 }
 
 /* What an address cannot hold goes into its base, which is a value, and so is shared with its neighbours.
- * Only a lone element with no displacement keeps its index. */
+ * Only a lone element with no displacement keeps its index, if that needs no multiplying anyway. */
 static void shorten_address(kir_function *function, kir_instruction *instruction, kir_access access) {
     kir_value *base = &instruction->operand[KIR_BASE], *index = &instruction->operand[KIR_INDEX];
     bool is_lone = instruction->opcode == KIR_BROADCAST || access.count <= 1;
     int64_t size =
         instruction->opcode == KIR_PREFETCH ? 8 : element_bytes(access) * (is_lone ? 1 : access.count);
-    if (size == element_bytes(access) && instruction->immediate == 0)
+    if (size == element_bytes(access) && instruction->immediate == 0 &&
+        kir_at(function, *index)->opcode != KIR_MUL)
         return;
     int64_t excess = out_of_reach(instruction->immediate, size);
     *base = kir_immediate(function, KIR_ADD, advance(function, *base, *index, element_bytes(access)), excess);
@@ -141,6 +142,17 @@ static bool known_off(const kir_function *function, kir_access access, int lane)
            !kir_lane_bits(function, access.mask, lane);
 }
 
+/* Whether all lanes are known to be alike. The search gives up at a depth. */
+static bool is_uniform(const kir_function *function, kir_value value, int depth) {
+    const kir_instruction *source = kir_at(function, value);
+    int opcode = source->opcode;
+    if (source->type <= KIR_WORD || opcode == KIR_CONSTANT || opcode == KIR_BROADCAST)
+        return true;
+    bool is_by_lane = opcode < KIR_OPERATOR_COUNT || opcode == KIR_CONVERT || opcode == KIR_BITCAST;
+    return is_by_lane && depth > 0 && is_uniform(function, source->operand[0], depth - 1) &&
+           is_uniform(function, source->operand[1], depth - 1);
+}
+
 /* Routes */
 
 static kir_access normalize(kir_function *function, kir_access access) {
@@ -177,6 +189,25 @@ static route choose_route(const kir_function *function, kir_access access, bool 
         return IN_PIECES;
     bool near = access.stride > INT32_MIN / KIR_MAX_LANES && access.stride < INT32_MAX / KIR_MAX_LANES;
     return wide && near && (storing ? has->scatter : has->gather) ? INDEXED : BY_LANE;
+}
+
+/* Padding along an outer axis masks all lanes or none, so one branch can serve instead of a test for each. */
+static bool is_worth_a_branch(const kir_function *function, kir_access access, route way) {
+    enum { DEEPEST_SEARCH = 8 };
+    return way == BY_LANE && access.count > 1 && access.mask && !kir_is_constant(function, access.mask) &&
+           is_uniform(function, access.mask, DEEPEST_SEARCH);
+}
+
+static kir_access without_mask(kir_access access) {
+    access.mask = KIR_NONE;
+    return access;
+}
+
+/* The first lanes of an access that goes by lane, as far as they can be moved at once. It may have none. */
+static kir_access head_of(kir_access access) {
+    bool is_plain = access.stride == 1 && !access.indices && !access.mask;
+    access.count = is_plain ? 1 << (31 - __builtin_clz((unsigned)access.count)) : 0;
+    return access;
 }
 
 static kir_instruction contiguous(kir_function *function, int opcode, kir_access access) {
@@ -262,8 +293,9 @@ static kir_value load_broadcast(kir_function *function, kir_access single) {
 
 static kir_value load_by_lane(kir_function *function, kir_access access) {
     kir_type type = kir_lane_type(access.dtype);
-    kir_value result = KIR_NONE;
-    for (int lane = 0; lane < access.count; lane++) {
+    kir_access head = head_of(access);
+    kir_value result = head.count ? kir_load(function, head) : KIR_NONE;
+    for (int lane = head.count; lane < access.count; lane++) {
         if (known_off(function, access, lane))
             continue;
         kir_value loaded = load_broadcast(function, one_lane(function, access, lane));
@@ -311,6 +343,14 @@ static kir_value load_by_route(kir_function *function, kir_access access, route 
     }
 }
 
+static kir_value load_in_branch(kir_function *function, kir_access access) {
+    kir_value result = kir_splat(function, kir_lane_type(access.dtype), 0);
+    kir_if_begin(function, kir_convert(function, access.mask, KIR_WORD), &result, 1);
+    result = kir_load(function, without_mask(access));
+    kir_if_end(function, &result);
+    return result;
+}
+
 kir_value kir_settle(kir_function *function, kir_value address) {
     ENSURE(kir_type_of(function, address) == KIR_WORD);
     return kir_append(function,
@@ -320,6 +360,8 @@ kir_value kir_settle(kir_function *function, kir_value address) {
 kir_value kir_load(kir_function *function, kir_access access) {
     access = normalize(function, access);
     route way = choose_route(function, access, false);
+    if (is_worth_a_branch(function, access, way))
+        return load_in_branch(function, access);
     if (moves_directly(access, way))
         return load_by_route(function, access, way);
     tz_dtype dtype = access.dtype;
@@ -339,8 +381,7 @@ kir_value kir_load_word(kir_function *function, kir_access access) {
 }
 
 void kir_prefetch(kir_function *function, kir_access access) {
-    access = normalize(function, access);
-    access.mask = KIR_NONE;
+    access = without_mask(normalize(function, access));
     kir_append(function, address(function, KIR_PREFETCH, one_lane(function, access, 0)));
 }
 
@@ -358,7 +399,10 @@ static void store_contiguous(kir_function *function, kir_access access, kir_valu
 }
 
 static void store_by_lane(kir_function *function, kir_access access, kir_value value) {
-    for (int lane = 0; lane < access.count; lane++) {
+    kir_access head = head_of(access);
+    if (head.count)
+        store_contiguous(function, head, value);
+    for (int lane = head.count; lane < access.count; lane++) {
         if (!known_off(function, access, lane)) {
             kir_instruction store = address(function, KIR_STORE, one_lane(function, access, lane));
             add_store(function, store, kir_extract(function, value, lane));
@@ -387,6 +431,12 @@ void kir_store(kir_function *function, kir_access access, kir_value value) {
     access = normalize(function, access);
     ENSURE(kir_type_of(function, value) == kir_lane_type(access.dtype) && !access.read_only);
     route way = choose_route(function, access, true);
+    if (is_worth_a_branch(function, access, way)) {
+        kir_if_begin(function, kir_convert(function, access.mask, KIR_WORD), NULL, 0);
+        kir_store(function, without_mask(access), value);
+        kir_if_end(function, NULL);
+        return;
+    }
     if (!moves_directly(access, way)) {
         value = kir_encode(function, value, access.dtype);
         access.dtype = raw_dtype(access.dtype);

@@ -104,6 +104,9 @@ static int choose_result_register(kir_allocator *state, kir_value position, cons
                                   kir_registers held) {
     const kir_node *node = &state->nodes[position];
     kir_registers locked = node->form.separate ? held : 0;
+    for (int i = 0; node->form.tied >> i; i++)
+        if (node->form.tied >> i & 1)
+            locked &= ~kir_only(operands[i]);
     kir_registers empty = state->machine->allocatable[node->bank] & ~state->occupied & ~locked;
     int wanted = node->feeds ? state->nodes[node->feeds].entry_register : KIR_NO_REGISTER;
     if (empty & kir_only(wanted))

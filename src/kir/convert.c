@@ -25,6 +25,11 @@ kir_value kir_any(kir_function *function, kir_value mask) {
     return kir_immediate(function, KIR_NOT_EQUAL, kir_mask_bits(function, mask), 0);
 }
 
+static kir_value first_bit(kir_function *function, kir_value mask) {
+    kir_value bits = kir_mask_bits(function, mask);
+    return function->lanes == 1 ? bits : kir_immediate(function, KIR_AND, bits, 1);
+}
+
 static kir_value convert_constant(kir_function *function, kir_value x, kir_type type) {
     kir_type from = kir_type_of(function, x);
     int64_t bits[KIR_MAX_LANES] = {kir_lane_bits(function, x, 0)};
@@ -66,8 +71,7 @@ kir_value kir_convert(kir_function *function, kir_value x, kir_type type) {
     if (from == type)
         return x;
     if (type == KIR_WORD && !kir_is_float(from))
-        return kir_is_mask(from) ? kir_immediate(function, KIR_AND, kir_mask_bits(function, x), 1)
-                                 : kir_extract(function, x, 0);
+        return kir_is_mask(from) ? first_bit(function, x) : kir_extract(function, x, 0);
     if (was_widened(function, x, type))
         return kir_at(function, x)->operand[0];
     kir_value result = kir_is_constant(function, x) ? convert_constant(function, x, type) : KIR_NONE;

@@ -8,6 +8,18 @@ int kir_carry_count(const kir_function *function, kir_value begin) {
     return count;
 }
 
+static kir_value own_product(const kir_instruction *sum, kir_form form) {
+    return form.product ? sum->operand[form.product >> 1] : KIR_NONE;
+}
+
+static kir_value operand_read(const kir_function *function, const kir_instruction *instruction, kir_form form,
+                              int operand) {
+    if (!form.product || operand > 2)
+        return instruction->operand[operand];
+    return operand == 2 ? instruction->operand[form.product & 1]
+                        : kir_at(function, own_product(instruction, form))->operand[operand];
+}
+
 static void describe(kir_node *nodes, const kir_function *function, const kir_machine *machine,
                      kir_value value) {
     const kir_instruction *instruction = kir_at(function, value);
@@ -21,13 +33,22 @@ static void describe(kir_node *nodes, const kir_function *function, const kir_ma
         return;
     node->form = machine->form(function, instruction);
     for (int i = 0; i < KIR_OPERANDS; i++) {
-        kir_value operand = instruction->operand[i];
+        kir_value operand = operand_read(function, instruction, node->form, i);
         if (!operand || node->form.implied >> i & 1)
             continue;
         if (kir_at(function, operand)->opcode == KIR_BITCAST)
             operand = kir_at(function, operand)->operand[0];
         node->operand[i] = operand;
         nodes[operand].use_count++;
+    }
+}
+
+/* A product needs no step if every user multiplies for itself. */
+static void drop_products(kir_node *nodes, const kir_function *function) {
+    for (kir_value value = 1; value < function->code.count; value++) {
+        kir_value product = own_product(kir_at(function, value), nodes[value].form);
+        if (product && nodes[product].use_count == 0)
+            nodes[product].absent = true;
     }
 }
 
@@ -117,7 +138,9 @@ kir_node *kir_analyze(arena *work, const kir_function *function, const kir_machi
     nodes[KIR_NONE].reg = KIR_NO_REGISTER;
     for (kir_value value = 1; value < function->code.count; value++)
         describe(nodes, function, machine, value);
-    fold_loads(nodes, function, machine);
+    drop_products(nodes, function);
+    if (machine->can_fold)
+        fold_loads(nodes, function, machine);
     find_uses(work, nodes, function);
     return nodes;
 }

@@ -16,7 +16,10 @@ typedef struct kir_form {
     uint8_t implied; /* constants that the encoding stands for */
     uint8_t memory;  /* any one of these can be read from memory */
     uint8_t tied;    /* the result is best left in the register of one of these */
-    bool separate;   /* the result must not share a register with an operand; otherwise it may with any */
+    bool separate;   /* the result may share a register only with a tied operand; otherwise it may with any */
+    /* The term of a sum, a product, that the instruction multiplies by itself. Its operands, here and in its
+     * step, are then the two factors and the other term. */
+    uint8_t product;
 } kir_form;
 
 typedef struct kir_machine {
@@ -25,7 +28,7 @@ typedef struct kir_machine {
     int8_t scratch[KIR_BANKS];
     int8_t arguments[4];
     kir_form (*form)(const kir_function *function, const kir_instruction *instruction);
-    /* Whether a load can become the memory operand of its one user. */
+    /* Whether a load can become the memory operand of its one user. NULL means never. */
     bool (*can_fold)(const kir_function *function, const kir_instruction *load);
 } kir_machine;
 
@@ -75,6 +78,33 @@ static inline int kir_take_lowest(kir_registers *set) {
     return reg;
 }
 
+static inline const kir_instruction *kir_operand(const kir_function *function,
+                                                 const kir_instruction *instruction, int operand) {
+    return kir_at(function, instruction->operand[operand]);
+}
+
+static inline kir_type kir_operand_type(const kir_function *function, const kir_instruction *instruction,
+                                        int operand) {
+    return (kir_type)kir_operand(function, instruction, operand)->type;
+}
+
 kir_allocation kir_allocate(arena *work, const kir_function *function, const kir_machine *machine);
+
+/* Which part of an emitter an instruction is for. */
+typedef enum kir_family {
+    KIR_FOR_CONTROL,
+    KIR_FOR_WORD,
+    KIR_FOR_VECTOR,
+    KIR_FOR_CONVERSION,
+    KIR_FOR_SHUFFLE,
+    KIR_FOR_ACCESS,
+    KIR_FOR_CALL,
+    KIR_FOR_REQUEST,
+} kir_family;
+
+kir_family kir_family_of(const kir_instruction *instruction);
+bool kir_has_opcode(const kir_function *function, int opcode);
+/* Appends the pool, last entry first, and then the code, which starts on a cache line. Returns where. */
+size_t kir_append_kernel(text *out, const kir_function *function, const text *pool, const text *code);
 
 #endif

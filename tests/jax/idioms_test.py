@@ -32,7 +32,7 @@ class Idioms(ProgramTest):
         jitted = jax.jit(function, keep_unused=True)
         text = jitted.lower(*arguments).as_text()
         expected = jax.tree.leaves(jitted(*arguments))
-        for flags in [], ["--isa", "avx2", "--threads", "3"]:
+        for flags in [], ["--isa", "avx2", "--threads", "3"], ["--isa", "neon", "--threads", "3"]:
             if tenzr("ops", *flags).returncode == 0:
                 self.assert_runs(text, arguments, expected, "--no-fallback", *flags)
         return tenzr("emit", *self.save(text, arguments), "--to", "plan").stdout

@@ -8,7 +8,7 @@
 
 enum { ROUNDS = 3 };
 
-typedef enum mask_kind { NO_MASK, NARROW_MASK, WIDE_MASK, CONSTANT_MASK, MASK_KINDS } mask_kind;
+typedef enum mask_kind { NO_MASK, NARROW_MASK, WIDE_MASK, CONSTANT_MASK, UNIFORM_MASK, MASK_KINDS } mask_kind;
 typedef enum index_kind { NO_INDICES, NARROW_INDICES, WIDE_INDICES, INDEX_KINDS } index_kind;
 enum { DATA, LANES, MASK, INDICES, INDEX };
 
@@ -72,7 +72,9 @@ static kir_access build_access(kir_function *function, const access_case *c) {
     if (c->mask == CONSTANT_MASK) {
         access.mask = kir_integers(function, KIR_M32, c->on);
     } else if (c->mask != NO_MASK) {
-        kir_value on = kir_load(function, at(function, MASK, TZ_I32, KIR_NONE, 0));
+        kir_access flags = at(function, MASK, TZ_I32, KIR_NONE, 0);
+        flags.stride = c->mask != UNIFORM_MASK;
+        kir_value on = kir_load(function, flags);
         /* This sets whatever lies in the register past the function's lanes. */
         on = kir_immediate(function, KIR_EQUAL, on, 0);
         access.mask = kir_convert(function, on, c->mask == WIDE_MASK ? KIR_M64 : KIR_M32);
@@ -124,7 +126,7 @@ static void randomize(fixture *test, access_case *c) {
     static const int64_t offsets[] = {0, 3, -5, 16, 1024, -2048, INT64_C(1) << 33};
     c->index = random_below(test, 3) - 1;
     c->offset = offsets[random_below(test, COUNT_OF(offsets))];
-    int density = random_below(test, 5);
+    int density = c->mask == UNIFORM_MASK ? 4 * random_below(test, 2) : random_below(test, 5);
     for (int lane = 0; lane < c->lanes; lane++) {
         c->on[lane] = c->mask == NO_MASK || random_below(test, 4) < density;
         c->indices[lane] = c->indexing == NO_INDICES ? 0
@@ -177,7 +179,7 @@ static void integers_are_extended(fixture *test) {
         char *last = page->start + page->bytes - tz_dtype_size(dtype);
         memset(last, 0x92, tz_dtype_size(dtype));
         int64_t results[3] = {0};
-        kir_function *function = kir_begin(test->work, test->target, 4);
+        kir_function *function = kir_begin(test->work, test->target, most_lanes(test, TZ_I64));
         kir_access source = at(function, 0, dtype, KIR_NONE, 0),
                    result = at(function, 1, TZ_I64, KIR_NONE, 0);
         source.count = result.count = 1;

@@ -361,7 +361,8 @@ static void run_compiled(fixture *test, const program *p, values *state, uint32_
 
 static void check_program(fixture *test, int seed) {
     test->random_state = (uint64_t)seed;
-    int lanes = most_lanes(test, TZ_F32) >> (seed % 2 ? 0 : random_below(test, 4));
+    int most = most_lanes(test, TZ_F32);
+    int lanes = most >> (seed % 2 ? 0 : random_below(test, 1 + __builtin_ctz((unsigned)most)));
     program p = {.lanes = lanes, .variables = 1 + random_below(test, seed % 3 ? MOST_VARIABLES : 8)};
     generate(test, &p, 10 + random_below(test, 100), 0);
     values expected = {0};

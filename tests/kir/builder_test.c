@@ -1,6 +1,8 @@
 /* What the builder promises: sharing, hoisting, dropping, control flow, keys, and failure on misuse. */
 #include "harness.h"
 
+#include "kir/x86/x86.h"
+
 #include <pthread.h>
 #include <string.h>
 
@@ -33,8 +35,9 @@ static void equal_values_are_one(fixture *test) {
     assert_int_equal(number, 0);
 }
 
+/* The listing has the addresses of one target. */
 static void values_are_placed_as_far_out_as_they_can_be(fixture *test) {
-    kir_function *function = kir_begin(test->work, test->target, 4);
+    kir_function *function = kir_begin(test->work, &x86_avx2, 4);
     kir_value i = count_to(function, 3, NULL, 0), j = count_to(function, 5, NULL, 0);
     kir_value row = kir_unary(function, KIR_SQRT, read_only(function, 0, i));
     kir_unary(function, KIR_FLOOR, row);
@@ -134,7 +137,7 @@ static bool same_text(text a, text b) {
 static void keys_tell_code_apart(fixture *test) {
     text key = key_of(test, 4, 0.0, 1, false);
     assert_true(same_text(key, key_of(test, 4, 0.0, 1, true)));
-    assert_false(same_text(key, key_of(test, 8, 0.0, 1, false)));
+    assert_false(same_text(key, key_of(test, 2, 0.0, 1, false)));
     assert_false(same_text(key, key_of(test, 4, -0.0, 1, false)));
     assert_false(same_text(key, key_of(test, 4, 0.0, 2, false)));
 }
@@ -192,16 +195,17 @@ typedef struct large_job {
 static void run_large_function(arena *work, void *data) {
     large_job *job = data;
     job->test.work = work;
-    kir_function *function = kir_begin(work, job->test.target, 8);
+    int lanes = most_lanes(&job->test, TZ_I32);
+    kir_function *function = kir_begin(work, job->test.target, lanes);
     kir_value *vectors = NEW(work, kir_value, LIVE_VECTORS);
     for (int64_t i = 0; i < LIVE_VECTORS; i++)
-        vectors[i] = kir_load(function, at(function, 0, TZ_I32, KIR_NONE, 8 * i));
+        vectors[i] = kir_load(function, at(function, 0, TZ_I32, KIR_NONE, lanes * i));
     for (int i = 0; i < NESTED_IFS; i++)
         kir_if_begin(function, kir_immediate(function, KIR_LESS_EQUAL, kir_task(function), i), NULL, 0);
     for (int i = 0; i < CHAIN; i++)
         vectors[0] = kir_immediate(function, KIR_ADD, vectors[0], 1);
     for (int64_t i = 0; i < LIVE_VECTORS; i++)
-        kir_store(function, at(function, 1, TZ_I32, KIR_NONE, 8 * i), vectors[LIVE_VECTORS - 1 - i]);
+        kir_store(function, at(function, 1, TZ_I32, KIR_NONE, lanes * i), vectors[LIVE_VECTORS - 1 - i]);
     for (int i = 0; i < NESTED_IFS; i++)
         kir_if_end(function, NULL);
     run(&job->test, function, (void *[]){job->input, job->output}, NULL);
@@ -214,8 +218,9 @@ static void *attempt_large_function(void *data) {
 }
 
 static void large_functions_need_little_stack(fixture *test) {
-    large_job job = {*test, random_array(test, TZ_I32, 8 * LIVE_VECTORS),
-                     NEW(test->work, int32_t, 8 * LIVE_VECTORS), TZ_INTERNAL};
+    int lanes = most_lanes(test, TZ_I32);
+    large_job job = {*test, random_array(test, TZ_I32, lanes * LIVE_VECTORS),
+                     NEW(test->work, int32_t, lanes * LIVE_VECTORS), TZ_INTERNAL};
     pthread_attr_t attributes;
     pthread_t thread;
     pthread_attr_init(&attributes);
@@ -224,9 +229,9 @@ static void large_functions_need_little_stack(fixture *test) {
     pthread_join(thread, NULL);
     pthread_attr_destroy(&attributes);
     assert_int_equal(job.status, TZ_OK);
-    for (int i = 0; i < 8 * LIVE_VECTORS; i++)
-        assert_int_equal((uint32_t)job.output[(LIVE_VECTORS - 1 - i / 8) * 8 + i % 8],
-                         (uint32_t)job.input[i] + (i < 8 ? CHAIN : 0));
+    for (int i = 0; i < lanes * LIVE_VECTORS; i++)
+        assert_int_equal((uint32_t)job.output[(LIVE_VECTORS - 1 - i / lanes) * lanes + i % lanes],
+                         (uint32_t)job.input[i] + (i < lanes ? CHAIN : 0));
 }
 
 int main(void) {

@@ -1,5 +1,6 @@
 #include "harness.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,7 +20,7 @@ static void run_body(arena *work, void *data) {
 
 static void run_case(void **state) {
     test_case *current = *state;
-    if (!current->target->runs_here())
+    if (!current->test->only_reads && !current->target->runs_here())
         skip();
     tz_error error;
     if (attempt(&system_allocator, run_body, current, &error) != TZ_OK)
@@ -27,11 +28,17 @@ static void run_case(void **state) {
 }
 
 int run_on_targets(const target_test *tests, int count) {
+    return run_on_family("", tests, count);
+}
+
+int run_on_family(const char *prefix, const target_test *tests, int count) {
     enum { MOST_CASES = 128 };
     test_case cases[MOST_CASES];
     struct CMUnitTest units[MOST_CASES];
     size_t total = 0;
     for (int target = 0; kir_target_at(target); target++) {
+        if (strncmp(kir_target_at(target)->name, prefix, strlen(prefix)) != 0)
+            continue;
         for (int i = 0; i < count; i++, total++) {
             if (total == MOST_CASES)
                 return 1;
@@ -135,14 +142,15 @@ const char *listing(fixture *test, kir_function *function) {
     return text_string(&out);
 }
 
-/* From "  1f:\tadd    rax,rcx  # comment" to "add rax,rcx". */
-static void append_instruction(text *out, const char *line) {
+/* From "  1f:\tadd    rax,rcx  # comment" to "add rax,rcx". Arm's comments start with two slashes. */
+static void append_instruction(text *out, const char *line, const char *comment) {
     const char *next = strstr(line, ":\t");
     if (!next)
         return;
-    for (next += 2; *next && !strchr("\n#", *next); next++)
-        if (*next != ' ' || !strchr(" \n#", next[1]))
-            text_append(out, next, 1);
+    const char *end = strstr(next, comment) ? strstr(next, comment) : next + strcspn(next, "\n");
+    for (next += 2; next < end; next++)
+        if (!isblank(*next) || (next + 1 < end && !isblank(next[1])))
+            text_append(out, isblank(*next) ? " " : next, 1);
     text_append(out, "\n", 1);
 }
 
@@ -152,11 +160,14 @@ const char *disassemble(fixture *test, const char *code, size_t bytes) {
     assert_true(file >= 0);
     assert_int_equal(write(file, code, bytes), bytes);
     close(file);
-    snprintf(line, sizeof line, "objdump -D -b binary -m i386:x86-64 -M intel --no-show-raw-insn %s", path);
+    bool is_arm = strcmp(test->target->name, "neon") == 0;
+    snprintf(line, sizeof line,
+             "$(command -v %s-linux-gnu-objdump || echo objdump) -D -b binary -m %s --no-show-raw-insn %s",
+             is_arm ? "aarch64" : "x86_64", is_arm ? "aarch64" : "i386:x86-64 -M intel", path);
     FILE *output = popen(line, "r");
     text out = {.owner = test->work};
     while (output && fgets(line, sizeof line, output))
-        append_instruction(&out, line);
+        append_instruction(&out, line, is_arm ? "//" : "#");
     int status = output ? pclose(output) : -1;
     unlink(path);
     if (status != 0)

@@ -21,13 +21,18 @@ typedef struct fixture {
 typedef struct target_test {
     const char *name;
     void (*body)(fixture *test);
+    bool only_reads; /* it runs no code, so any host will do */
 } target_test;
 
 #define TARGET_TEST(body)                                                                                    \
-    { #body, body }
+    { #body, body, false }
+#define READING_TEST(body)                                                                                   \
+    { #body, body, true }
 
 /* Runs each test once for each target, skipping those that do not run here. Returns how many failed. */
 int run_on_targets(const target_test *tests, int count);
+/* The same, for the targets whose names start with `prefix`. */
+int run_on_family(const char *prefix, const target_test *tests, int count);
 
 uint64_t random_bits(fixture *test);
 int random_below(fixture *test, int limit);
@@ -46,8 +51,8 @@ kir_access at(kir_function *function, int buffer, tz_dtype dtype, kir_value inde
 kernel_code *compile(fixture *test, kir_function *function);
 void run(fixture *test, kir_function *function, void *const *buffers, lane_code *const *routines);
 const char *listing(fixture *test, kir_function *function);
-/* What objdump makes of the code, an instruction on each line. Skips the test if there is no objdump for x86.
- */
+/* What objdump makes of the code, an instruction on each line. Skips the test if there is no objdump for the
+ * target. */
 const char *disassemble(fixture *test, const char *code, size_t bytes);
 const char *disassemble_function(fixture *test, kir_function *function);
 int occurrences(const char *haystack, const char *needle);

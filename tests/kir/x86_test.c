@@ -250,5 +250,5 @@ int main(void) {
         TARGET_TEST(hoisted_values_yield_to_pressure),
         TARGET_TEST(a_rare_call_costs_the_loop_no_stores),
     };
-    return run_on_targets(tests, COUNT_OF(tests));
+    return run_on_family("avx", tests, COUNT_OF(tests));
 }

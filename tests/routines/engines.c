@@ -105,7 +105,8 @@ static const array *run_with(arena *work, const backend *engine, int threads, tx
 }
 
 const array *run_on(arena *work, int engine, const operation *op, const array *operands, int count) {
-    const backend *const engines[] = {&reference_backend, cpu_backend("avx2"), cpu_backend("avx512"), NULL};
+    const backend *narrow = cpu_backend("avx2") ? cpu_backend("avx2") : cpu_backend("neon");
+    const backend *const engines[] = {&reference_backend, narrow, cpu_backend("avx512"), NULL};
     if (!engines[engine])
         return NULL;
     const tensor_type **types = NEW(work, const tensor_type *, count);

@@ -128,7 +128,7 @@ static void broadcast(x86_emitter *emitter, const kir_step *step, const kir_inst
 static void gather_or_scatter(x86_emitter *emitter, const kir_step *step, const kir_instruction *access) {
     const kir_function *function = emitter->function;
     bool gathering = access->opcode == KIR_GATHER, wide = element_bytes(access) == 8;
-    bool wide_indices = x86_operand_type(function, access, KIR_INDICES) == KIR_I64;
+    bool wide_indices = kir_operand_type(function, access, KIR_INDICES) == KIR_I64;
     x86_opcode opcode = (gathering ? VGATHERDPS : VSCATTERDPS) | wide_indices | (wide ? X86_W : 0);
     int width = x86_width(function, wide || wide_indices ? KIR_I64 : KIR_I32);
     int8_t reg = (int8_t)(gathering ? step->result : step->operand[KIR_STORED]);

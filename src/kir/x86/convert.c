@@ -138,7 +138,7 @@ static void mask_bits(x86_emitter *emitter, const kir_step *step, kir_type type)
 
 void x86_emit_conversion(x86_emitter *emitter, const kir_step *step) {
     const kir_instruction *instruction = x86_instruction(emitter, step);
-    kir_type from = x86_operand_type(emitter->function, instruction, 0), to = (kir_type)instruction->type;
+    kir_type from = kir_operand_type(emitter->function, instruction, 0), to = (kir_type)instruction->type;
     if (instruction->opcode == KIR_FROM_HALF)
         repack(emitter, step, TZ_U16, TZ_F16);
     else if (instruction->opcode == KIR_TO_HALF)

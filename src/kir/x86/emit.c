@@ -3,40 +3,13 @@
 
 enum { JCC_SHORT = 0x70, JCC_NEAR = 0x800F, LOOP_ALIGNMENT = 16 };
 
-typedef enum family { CONTROL, WORD, VECTOR, CONVERSION, SHUFFLE, ACCESS, CALL, REQUEST } family;
-
-static family family_of(const kir_instruction *instruction) {
-    switch (instruction->opcode) {
-    case KIR_CONVERT:
-    case KIR_FROM_HALF:
-    case KIR_TO_HALF:
-    case KIR_EXTRACT:
-    case KIR_MASK_BITS:
-        return CONVERSION;
-    case KIR_SHUFFLE:
-        return SHUFFLE;
-    case KIR_CALL:
-        return CALL;
-    case KIR_REQUEST:
-        return REQUEST;
-    case KIR_ARGUMENT:
-    case KIR_SPARE_ADDRESS:
-    case KIR_COPY:
-        return CONTROL;
-    default:
-        if (instruction->opcode >= KIR_TEST)
-            return CONTROL;
-        return kir_is_access(instruction->opcode) ? ACCESS : instruction->type == KIR_WORD ? WORD : VECTOR;
-    }
-}
-
 static kir_form form_of(const kir_function *function, const kir_instruction *instruction) {
-    switch (instruction->opcode == KIR_TEST ? WORD : family_of(instruction)) {
-    case WORD:
+    switch (instruction->opcode == KIR_TEST ? KIR_FOR_WORD : kir_family_of(instruction)) {
+    case KIR_FOR_WORD:
         return x86_word_form(function, instruction);
-    case VECTOR:
+    case KIR_FOR_VECTOR:
         return x86_vector_form(function, instruction);
-    case SHUFFLE:
+    case KIR_FOR_SHUFFLE:
         return x86_shuffle_form(function, instruction);
     default:
         return (kir_form){.separate = instruction->opcode == KIR_GATHER};
@@ -115,15 +88,15 @@ static void emit_control(x86_emitter *emitter, const kir_step *step) {
 
 static void emit_step(x86_emitter *emitter, const kir_step *step) {
     static void (*const emitters[])(x86_emitter *, const kir_step *) = {
-        [CONTROL] = emit_control,     [WORD] = x86_emit_word,
-        [VECTOR] = x86_emit_vector,   [CONVERSION] = x86_emit_conversion,
-        [SHUFFLE] = x86_emit_shuffle, [ACCESS] = x86_emit_access,
-        [CALL] = x86_emit_call,       [REQUEST] = x86_emit_request,
+        [KIR_FOR_CONTROL] = emit_control,     [KIR_FOR_WORD] = x86_emit_word,
+        [KIR_FOR_VECTOR] = x86_emit_vector,   [KIR_FOR_CONVERSION] = x86_emit_conversion,
+        [KIR_FOR_SHUFFLE] = x86_emit_shuffle, [KIR_FOR_ACCESS] = x86_emit_access,
+        [KIR_FOR_CALL] = x86_emit_call,       [KIR_FOR_REQUEST] = x86_emit_request,
     };
     const kir_instruction *instruction = x86_instruction(emitter, step);
     switch ((kir_action)step->action) {
     case KIR_RUN:
-        emitters[family_of(instruction)](emitter, step);
+        emitters[kir_family_of(instruction)](emitter, step);
         if (emitter->allocation.slots[step->value] != KIR_NO_SLOT)
             x86_stash(emitter, step->value, step->result);
         break;
@@ -137,18 +110,6 @@ static void emit_step(x86_emitter *emitter, const kir_step *step) {
         x86_stash(emitter, step->value, step->operand[0]);
         break;
     }
-}
-
-/* The pool, last entry first, and then the code, which starts on a cache line. */
-static size_t append_kernel(text *out, const x86_emitter *emitter) {
-    static const char padding[CACHE_LINE] = {0};
-    size_t entry_bytes = (size_t)emitter->function->target->vector_bytes;
-    text_append(out, padding, -(out->length + emitter->pool.length) % CACHE_LINE);
-    for (size_t end = emitter->pool.length; end > 0; end -= entry_bytes)
-        text_append(out, emitter->pool.chars + end - entry_bytes, entry_bytes);
-    size_t start = out->length;
-    text_append(out, emitter->code.chars, emitter->code.length);
-    return start;
 }
 
 size_t x86_emit(arena *work, const kir_function *function, text *code) {
@@ -168,7 +129,7 @@ size_t x86_emit(arena *work, const kir_function *function, text *code) {
         emit_step(&emitter, &emitter.allocation.steps.at[i]);
     x86_leave(&emitter);
     ENSURE(emitter.code.length < INT32_MAX / 2);
-    size_t start = append_kernel(code, &emitter);
+    size_t start = kir_append_kernel(code, function, &emitter.pool, &emitter.code);
     arena_release_early(work, temporary);
     return start;
 }

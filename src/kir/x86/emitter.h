@@ -59,11 +59,6 @@ static inline const kir_instruction *x86_instruction(const x86_emitter *emitter,
     return kir_at(emitter->function, step->value);
 }
 
-static inline kir_type x86_operand_type(const kir_function *function, const kir_instruction *instruction,
-                                        int operand) {
-    return (kir_type)kir_at(function, instruction->operand[operand])->type;
-}
-
 /* An instruction that has both encodings, in that of the target. */
 static inline void x86_vector(x86_emitter *emitter, x86_opcode opcode, int width, int reg, int source,
                               x86_operand rm) {

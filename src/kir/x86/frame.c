@@ -14,13 +14,6 @@ static int vector_bytes(const x86_emitter *emitter) {
     return emitter->function->target->vector_bytes;
 }
 
-static bool has_opcode(const kir_function *function, int opcode) {
-    for (kir_value value = 1; value < function->code.count; value++)
-        if (kir_at(function, value)->opcode == opcode)
-            return true;
-    return false;
-}
-
 static int32_t save_offset(const x86_emitter *emitter, int reg) {
     int32_t start = emitter->call_offset + CALL_VECTORS * vector_bytes(emitter);
     return reg < X86_XMM0 ? start + 8 * reg : start + 8 * X86_XMM0 + (reg - X86_XMM0) * vector_bytes(emitter);
@@ -37,7 +30,7 @@ static void lay_out(x86_emitter *emitter) {
     emitter->slot_offset[KIR_MASKS] = emitter->slot_offset[KIR_WORDS] + 8 * count[KIR_WORDS];
     emitter->spare_offset = emitter->slot_offset[KIR_MASKS] + 8 * count[KIR_MASKS];
     emitter->link_offset = emitter->spare_offset + 8;
-    if (emitter->spare_offset > 0 || has_opcode(emitter->function, KIR_SPARE_ADDRESS))
+    if (emitter->spare_offset > 0 || kir_has_opcode(emitter->function, KIR_SPARE_ADDRESS))
         emitter->frame_bytes = emitter->link_offset + 8;
 }
 
@@ -96,7 +89,7 @@ void x86_emit_call(x86_emitter *emitter, const kir_step *step) {
     kir_type type = (kir_type)call->type;
     save_or_restore(emitter, step->live, true);
     for (int i = 0; i < 2 && call->operand[i]; i++) {
-        kir_type operand_type = x86_operand_type(emitter->function, call, i);
+        kir_type operand_type = kir_operand_type(emitter->function, call, i);
         x86_store(emitter, operand_type, call_vector(emitter, 1 + i, operand_type), step->operand[i]);
     }
     x86_move(emitter, KIR_WORD, X86_SCRATCH_WORD, x86_register(step->operand[2]));

@@ -59,7 +59,7 @@ static bool is_shift(int opcode) {
 
 static bool is_reversed_less(const kir_function *function, const kir_instruction *instruction) {
     return instruction->opcode == KIR_LESS && !function->has->all_comparisons &&
-           !kir_is_float(x86_operand_type(function, instruction, 0));
+           !kir_is_float(kir_operand_type(function, instruction, 0));
 }
 
 static kir_form select_form(const kir_function *function, const kir_instruction *select) {
@@ -76,7 +76,7 @@ static kir_form select_form(const kir_function *function, const kir_instruction 
 
 kir_form x86_vector_form(const kir_function *function, const kir_instruction *instruction) {
     int opcode = instruction->opcode;
-    kir_type type = x86_operand_type(function, instruction, 0);
+    kir_type type = kir_operand_type(function, instruction, 0);
     if (opcode == KIR_SELECT)
         return select_form(function, instruction);
     if (opcode == KIR_FMA)
@@ -92,7 +92,7 @@ kir_form x86_vector_form(const kir_function *function, const kir_instruction *in
 
 static int operand_width(const x86_emitter *emitter, const kir_step *step) {
     return x86_width(emitter->function,
-                     x86_operand_type(emitter->function, x86_instruction(emitter, step), 0));
+                     kir_operand_type(emitter->function, x86_instruction(emitter, step), 0));
 }
 
 /* The first operand is in memory only if the two can be exchanged. */
@@ -129,7 +129,7 @@ static void emit_comparison(x86_emitter *emitter, const kir_step *step) {
         [KIR_LESS_EQUAL] = 2, [KIR_LESS_UNSIGNED] = 1, [KIR_LESS_EQUAL_UNSIGNED] = 2,
     };
     const kir_instruction *instruction = x86_instruction(emitter, step);
-    kir_type type = x86_operand_type(emitter->function, instruction, 0);
+    kir_type type = kir_operand_type(emitter->function, instruction, 0);
     int op = instruction->opcode;
     if (kir_is_float(type)) {
         emit_binary(emitter, step, x86_with_byte(opcode_for(KIR_EQUAL, type), predicates[op]), false);

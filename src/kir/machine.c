@@ -1,0 +1,47 @@
+/* What every emitter of machine code does alike, apart from allocating registers. */
+#include "kir/machine.h"
+
+kir_family kir_family_of(const kir_instruction *instruction) {
+    switch (instruction->opcode) {
+    case KIR_CONVERT:
+    case KIR_FROM_HALF:
+    case KIR_TO_HALF:
+    case KIR_EXTRACT:
+    case KIR_MASK_BITS:
+        return KIR_FOR_CONVERSION;
+    case KIR_SHUFFLE:
+        return KIR_FOR_SHUFFLE;
+    case KIR_CALL:
+        return KIR_FOR_CALL;
+    case KIR_REQUEST:
+        return KIR_FOR_REQUEST;
+    case KIR_ARGUMENT:
+    case KIR_SPARE_ADDRESS:
+    case KIR_COPY:
+        return KIR_FOR_CONTROL;
+    default:
+        if (instruction->opcode >= KIR_TEST)
+            return KIR_FOR_CONTROL;
+        if (kir_is_access(instruction->opcode))
+            return KIR_FOR_ACCESS;
+        return instruction->type == KIR_WORD ? KIR_FOR_WORD : KIR_FOR_VECTOR;
+    }
+}
+
+bool kir_has_opcode(const kir_function *function, int opcode) {
+    for (kir_value value = 1; value < function->code.count; value++)
+        if (kir_at(function, value)->opcode == opcode)
+            return true;
+    return false;
+}
+
+size_t kir_append_kernel(text *out, const kir_function *function, const text *pool, const text *code) {
+    static const char padding[CACHE_LINE] = {0};
+    size_t entry_bytes = (size_t)function->target->vector_bytes;
+    text_append(out, padding, -(out->length + pool->length) % CACHE_LINE);
+    for (size_t end = pool->length; end > 0; end -= entry_bytes)
+        text_append(out, pool->chars + end - entry_bytes, entry_bytes);
+    size_t start = out->length;
+    text_append(out, code->chars, code->length);
+    return start;
+}
