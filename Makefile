@@ -13,7 +13,7 @@ DATASET = dataset-fashion-mnist
 configure = cmake -S . -B $(BUILD) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF $(OPTIONS) $(1) >/dev/null
 compile = cmake --build $(BUILD) --parallel $(JOBS) $(addprefix --target ,$(1))
 
-.PHONY: all demo gpt2 test test-threads test-openblas test-upstream test-jax bench bench-gpt2 lint clean
+.PHONY: all demo gpt2 test test-threads test-openblas test-upstream test-cross test-jax bench bench-gpt2 lint clean
 
 all:
 	@tools/install-packages $(TOOLCHAIN)
@@ -56,6 +56,22 @@ test-openblas:
 test-upstream: all
 	@tools/install-packages xz-utils liblapack3
 	@tests/upstream.sh $(BUILD)/tenzr $(SHARED)/stablehlo-tests.tar.xz
+
+# The other CPU family, under QEMU.
+CROSS_TESTS = $(patsubst tests/%.c,%,$(wildcard $(foreach folder,kir cpu routines,tests/$(folder)/*_test.c)))
+CROSS_OPTIONS = -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=$(shell tools/other-cpu family) \
+    -DCMAKE_C_COMPILER=$(shell tools/other-cpu compiler) '-DCMAKE_CROSSCOMPILING_EMULATOR=$(CURDIR)/tools/other-cpu;run'
+
+test-cross: override BUILD := $(BUILD)/cross
+test-cross:
+	@tools/install-packages $(TOOLCHAIN) xz-utils
+	@tools/other-cpu install
+	@$(call configure,-DTENZR_TESTS=ON -DCMAKE_BUILD_TYPE=Emulated $(CROSS_OPTIONS))
+	@$(call compile,tenzr $(subst /,_,$(CROSS_TESTS)))
+	@ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure -R '^($(subst $() ,|,$(CROSS_TESTS)))$$'
+	@if [ -f $(SHARED)/stablehlo-tests.tar.xz ]; then \
+	    tests/upstream.sh $(BUILD)/tenzr $(SHARED)/stablehlo-tests.tar.xz $(CURDIR)/tools/other-cpu run; \
+	else echo "Skipping StableHLO's test files, which $(SHARED) lacks"; fi
 
 $(VENV)/installed: tests/requirements.txt
 	@tools/install-packages python3-venv

@@ -1,5 +1,12 @@
 find_library(cmocka cmocka REQUIRED)
 
+# Under an emulator, these arguments cut the longest tests down to a sample.
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+    set(cpu_random_graph_test_sample 1 120)
+    set(routines_fft_test_sample every_short_length)
+    set(routines_matrix_test_sample *_multiplies_out*)
+endif()
+
 # Each folder's *_test.c is a program, and its other sources are shared among those programs.
 function(add_test_folder folder)
     file(GLOB programs CONFIGURE_DEPENDS ${folder}/*_test.c)
@@ -15,7 +22,7 @@ function(add_test_folder folder)
         get_filename_component(name ${program} NAME_WE)
         add_executable(${folder}_${name} ${program})
         target_link_libraries(${folder}_${name} ${libraries})
-        add_test(NAME ${folder}/${name} COMMAND ${folder}_${name})
+        add_test(NAME ${folder}/${name} COMMAND ${folder}_${name} ${${folder}_${name}_sample})
     endforeach()
 endfunction()
 

@@ -80,7 +80,8 @@ static fenced fenced_new(size_t bytes, bool is_at_end) {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
     size_t inside = (size_t)round_up((int64_t)bytes, (int64_t)page);
     char *pages = mmap(NULL, inside + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    assert_int_equal(mprotect(pages + page, inside, PROT_READ | PROT_WRITE), 0);
+    if (inside > 0) /* QEMU refuses an empty range */
+        assert_int_equal(mprotect(pages + page, inside, PROT_READ | PROT_WRITE), 0);
     memset(pages + page, 0xFF, inside);
     return (fenced){pages, inside + 2 * page, pages + page + (is_at_end ? inside - bytes : 0)};
 }
