@@ -62,13 +62,16 @@ CROSS_TESTS = $(patsubst tests/%.c,%,$(wildcard $(foreach folder,kir cpu routine
 CROSS_OPTIONS = -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=$(shell tools/other-cpu family) \
     -DCMAKE_C_COMPILER=$(shell tools/other-cpu compiler) '-DCMAKE_CROSSCOMPILING_EMULATOR=$(CURDIR)/tools/other-cpu;run'
 
+test-cross: NATIVE_BUILD := $(BUILD)
 test-cross: override BUILD := $(BUILD)/cross
 test-cross:
+	@$(MAKE) BUILD=$(NATIVE_BUILD)
 	@tools/install-packages $(TOOLCHAIN) xz-utils
 	@tools/other-cpu install
 	@$(call configure,-DTENZR_TESTS=ON -DCMAKE_BUILD_TYPE=Emulated $(CROSS_OPTIONS))
 	@$(call compile,tenzr $(subst /,_,$(CROSS_TESTS)))
 	@ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure -R '^($(subst $() ,|,$(CROSS_TESTS)))$$'
+	@tests/cli/pair_test.sh $(NATIVE_BUILD)/tenzr $$(tools/other-cpu compiler) $$(tools/other-cpu isa) $(CURDIR)/tools/other-cpu run
 	@if [ -f $(SHARED)/stablehlo-tests.tar.xz ]; then \
 	    tests/upstream.sh $(BUILD)/tenzr $(SHARED)/stablehlo-tests.tar.xz $(CURDIR)/tools/other-cpu run; \
 	else echo "Skipping StableHLO's test files, which $(SHARED) lacks"; fi
