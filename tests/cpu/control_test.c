@@ -228,7 +228,8 @@ static void invariant_work_and_packing_are_done_once(void **state) {
 }
 
 static void expect_true(tz_tensor *condition, int64_t line) {
-    check_attributes check = {CHECK_EQUAL, .line = line, .column = 1, .file = {"loop", sizeof "loop"}};
+    check_attributes check = {CHECK_EQUAL, .line = line, .column = 1, .file = {"loop", sizeof "loop"},
+                              .excerpt = {"", 1}};
     tz_tensor *failure = primitive_results(&(operation){TZ_OP_CHECK, .check = &check},
                                            TENSORS(condition, tz_full(TZ_BOOL, TZ_NO_DIMS, 1)), NULL, 0);
     assert_null(failure);
