@@ -5,7 +5,7 @@
     { .lane = (formula), (formula) }
 /* A comparison of vectors sets every bit, and one of scalars only the lowest. */
 #define COMPARISON(formula)                                                                                  \
-    { NULL, "-($T)(" formula ")", "($T)(" formula ")" }
+    { .lane = "-($T)(" formula ")", "($T)(" formula ")" }
 #define CHOICE(mask) "($T)((($U)(" mask ") & ($U)$a) | (~($U)(" mask ") & ($U)$b))"
 #define ROUNDING(name, function, mode, neon)                                                                 \
     {                                                                                                        \
