@@ -3,6 +3,7 @@
 #include "ledger.h"
 #include "suite.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -158,5 +159,44 @@ TEST(a_function_larger_than_the_bound_is_compiled_once) {
     for (int i = 0; i < 3; i++)
         call_at(function, 4);
     assert_int_equal(tz_context_compilations(context), 1);
+    ledger_end(&book);
+}
+
+typedef struct caller {
+    tz_context *context;
+    tz_function *shared;
+    pthread_t thread;
+    int right;
+} caller;
+
+/* Each gradient is a new function, whose traces are dropped with it unless another thread dropped them. */
+static void *call_at_many_lengths(void *data) {
+    caller *self = data;
+    for (int round = 0; round < SHAPES; round++) {
+        int length = 1 + round * round % 23;
+        double value = 0;
+        tz_scope_begin(self->context);
+        tz_function *function = round % 2 ? self->shared : tz_value_and_grad(self->shared, "x");
+        tz_set *out = tz_set_new();
+        tz_function_call(function, SET("x", tz_full(TZ_F32, TZ_DIMS(length), 2)), out, NULL);
+        self->right += tz_item(tz_get(out, "total"), &value, NULL) == TZ_OK && value == 4 * length;
+        tz_scope_end();
+    }
+    return NULL;
+}
+
+TEST(threads_may_drop_what_others_are_running) {
+    ledger book = {0};
+    tz_context *context = begin_bounded(&book, BOUND / 8);
+    tz_function *shared = tz_function_new("total", total, NULL, NULL);
+    caller callers[3];
+    for (int i = 0; i < 3; i++) {
+        callers[i] = (caller){.context = context, .shared = shared};
+        assert_int_equal(pthread_create(&callers[i].thread, NULL, call_at_many_lengths, &callers[i]), 0);
+    }
+    for (int i = 0; i < 3; i++) {
+        pthread_join(callers[i].thread, NULL);
+        assert_int_equal(callers[i].right, SHAPES);
+    }
     ledger_end(&book);
 }
