@@ -2,7 +2,8 @@ find_library(cmocka cmocka REQUIRED)
 
 # Under an emulator, these arguments cut the longest tests down to a sample.
 if(CMAKE_CROSSCOMPILING_EMULATOR)
-    set(cpu_random_graph_test_sample 1 120)
+    set(cpu_accumulation_test_sample every_ragged_edge_is_exact)
+    set(cpu_random_graph_test_sample 1 60)
     set(routines_fft_test_sample every_short_length)
     set(routines_matrix_test_sample *_multiplies_out*)
 endif()

@@ -43,7 +43,8 @@ static short_text parse_string(parser *in) {
     char quote = in->next[-1];
     short_text string = {{0}};
     for (size_t i = 0; *in->next != quote; i++) {
-        expect(in, *in->next >= ' ' && i + 1 < sizeof string.chars, "the end of a string");
+        expect(in, *in->next >= ' ' && *in->next <= '~' && i + 1 < sizeof string.chars,
+               "the end of a string");
         string.chars[i] = *in->next++;
     }
     in->next++;

@@ -175,7 +175,10 @@ static void results_do_not_depend_on_the_threads(void **state) {
     }
 }
 
-int main(void) {
+/* An argument is a pattern for the tests to run. */
+int main(int argument_count, char **arguments) {
+    if (argument_count > 1)
+        cmocka_set_test_filter(arguments[1]);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_ragged_edge_is_exact),
         cmocka_unit_test(long_and_skinny_products_are_exact),
