@@ -38,7 +38,7 @@ test:
 	@ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
 
 # It is not optimised, because building is most of its time. ThreadSanitizer lets no forked child start threads.
-THREAD_TESTS = api/threads_test api/workers_test api/host_test compiler/runtime_test
+THREAD_TESTS = api/cache_test api/threads_test api/workers_test api/host_test compiler/runtime_test
 
 test-threads: override BUILD := $(BUILD)/threads
 test-threads:
