@@ -14,8 +14,8 @@ typedef struct tz_ahead_options {
     bool with_main;    /* make it a program, which reads and writes npy files */
 } tz_ahead_options;
 
-/* Gives the texts of NAME.c and NAME.h, which belong to the innermost scope. `name` is a C identifier, and
- * becomes the entry point:
+/* Gives the texts of NAME.c and NAME.h, which belong to the innermost scope. `name` is a C identifier
+ * that neither the C library nor Tenzr has, and becomes the entry point:
  *
  *     int NAME(const void *const *in, void *const *out, void *scratch, const tz_host *host);
  *

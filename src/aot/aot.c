@@ -11,21 +11,23 @@
 #define MOST_BAKED_BYTES ((size_t)1 << 30)
 
 /* Kir rounds each product and each sum, and leaves unused what only machine code needs. */
-static const char preamble[] = "#ifdef __FAST_MATH__\n"
-                               "#error \"-ffast-math would change the results: build this file without it\"\n"
-                               "#endif\n"
-                               "#ifdef __clang__\n"
-                               "#pragma clang fp contract(off)\n"
-                               "#pragma clang diagnostic ignored \"-Wunknown-warning-option\"\n"
-                               "#else\n"
-                               "#pragma GCC optimize(\"fp-contract=off\")\n"
-                               "#endif\n"
-                               "#pragma GCC diagnostic ignored \"-Wpsabi\"\n"
-                               "#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n"
-                               "#pragma GCC diagnostic ignored \"-Wunused-function\"\n"
-                               "#pragma GCC diagnostic ignored \"-Wunused-parameter\"\n"
-                               "#pragma GCC diagnostic ignored \"-Wunused-variable\"\n"
-                               "#define RAL_API static\n";
+static const char preamble[] =
+    "#if __FINITE_MATH_ONLY__ || defined(__FAST_MATH__) || defined(__RECIPROCAL_MATH__) || "
+    "defined(__NO_SIGNED_ZEROS__)\n"
+    "#error \"-ffast-math, or a part of it, would change the results: build without it\"\n"
+    "#endif\n"
+    "#ifdef __clang__\n"
+    "#pragma clang fp contract(off)\n"
+    "#pragma clang diagnostic ignored \"-Wunknown-warning-option\"\n"
+    "#else\n"
+    "#pragma GCC optimize(\"fp-contract=off\")\n"
+    "#endif\n"
+    "#pragma GCC diagnostic ignored \"-Wpsabi\"\n"
+    "#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n"
+    "#pragma GCC diagnostic ignored \"-Wunused-function\"\n"
+    "#pragma GCC diagnostic ignored \"-Wunused-parameter\"\n"
+    "#pragma GCC diagnostic ignored \"-Wunused-variable\"\n"
+    "#define RAL_API static\n";
 
 static const kir_target *target_named(const char *isa) {
     const backend *best = cpu_backend(NULL);
@@ -108,12 +110,12 @@ static void write_main(text *out, const aot_module *module) {
     write_port_table(out, "output_ports", &module->request->outputs);
     text_print(out,
                "\nint main(int count, char **words) {\n"
-               "    return run_command(&(command){enter_program, input_ports, output_ports, %d}, count, "
+               "    return run_command(&(command){tz_enter, input_ports, output_ports, %d}, count, "
                "words);\n}\n",
                module->whole->machine.threads);
 }
 
-static const char entry_point[] = "\nstatic int enter_program(const void *const *in, void *const *out, void "
+static const char entry_point[] = "\nstatic int tz_enter(const void *const *in, void *const *out, void "
                                   "*scratch, const tz_host *host) {\n"
                                   "    if ((%d && !in) || (%d && !out) || (uintptr_t)scratch %% LINE_BYTES "
                                   "|| (host && host->size < sizeof *host))\n"
@@ -125,20 +127,25 @@ static const char entry_point[] = "\nstatic int enter_program(const void *const 
                                   "}\n";
 
 /* Until the end, the entry's name is a macro, so that nothing else in the file can have it. */
+static void hide_name(text *out, const char *name) {
+    text_print(out, "\n#undef %s\n#define %s %s_inside\n", name, name, name);
+}
+
 static void write_source(text *out, const aot_module *module) {
     const char *name = module->request->name;
     c_unit *code = module->tables.how.c;
     text_print(out, "/* Written by Tenzr, and tuned for %s. %s.h describes it. */\n%s",
                module->whole->machine.target->name, name, preamble);
+    hide_name(out, name);
     carry(out, "tenzr/status.h");
     carry(out, "tenzr/host.h");
     carry(out, "ral/vectors.h");
     carry(out, "ral/lanes.h");
-    text_print(out, "\n#define %s %s_inside\n", name, name);
     carry(out, "ral/float_mode.h");
     carry(out, "ral/execution.h");
     carry(out, "ral/execution.c");
     write_routines(out, module);
+    hide_name(out, name); /* the routines have macros of their own, which may have taken its place */
     text_print(out, "\n/* ---- The program ---- */\n\n%s%s", text_string(&code->definitions),
                text_string(&code->functions));
     write_links(out, module);
@@ -149,7 +156,7 @@ static void write_source(text *out, const aot_module *module) {
     write_prototype(out, name);
     text_print(out, ";\n");
     write_prototype(out, name);
-    text_print(out, " {\n    return enter_program(in, out, scratch, host);\n}\n");
+    text_print(out, " {\n    return tz_enter(in, out, scratch, host);\n}\n");
 }
 
 void aot_compile(arena *work, const aot_request *request, text *out_source, text *out_header) {

@@ -17,4 +17,7 @@ typedef struct aot_request {
 
 void aot_compile(arena *work, const aot_request *request, text *out_source, text *out_header);
 
+/* Fails unless a C program can have a function of this name beside its libraries' own. */
+void aot_require_name(arena *work, const char *name);
+
 #endif

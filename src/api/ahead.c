@@ -7,8 +7,6 @@
 #include "api/program.h"
 #include "passes/passes.h"
 
-#include <string.h>
-
 typedef struct compilation {
     tz_function *function;
     const tz_set *inputs;
@@ -17,23 +15,6 @@ typedef struct compilation {
     const char **source;
     const char **header;
 } compilation;
-
-static void require_identifier(arena *work, const char *name) {
-    static const char letters[] = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-    static const char taken[] = " auto bool break case char class const continue default delete do double "
-                                "else enum extern false float for "
-                                "goto if inline int long main new register restrict return short signed "
-                                "sizeof static struct switch template "
-                                "true typedef union unsigned void volatile while ";
-    text word = {.owner = work};
-    text_print(&word, " %s ", name);
-    REQUIRE(strspn(name, letters + strlen("0123456789_")) > 0 && !name[strspn(name, letters)],
-            "compile: the name \"%s\" becomes a C function's, so it should have only letters, digits and "
-            "underscores, and begin with a letter",
-            name);
-    REQUIRE(!strstr(taken, text_string(&word)),
-            "compile: the name \"%s\" becomes a C function's, but C has a use for it", name);
-}
 
 /* Gives the data of each baked input. An empty one has some address too. */
 static const byte_span *bake(arena *work, tz_context *context, tz_tensor *const *operands,
@@ -56,7 +37,7 @@ static void compile(arena *work, void *data) {
     REQUIRE(job->name && job->source && job->header, "compile: the name, out_source or out_header is NULL");
     REQUIRE(options_read(&options, sizeof options, job->options),
             "compile: the size of its options is not set, or they use a field that this version lacks");
-    require_identifier(work, job->name);
+    aot_require_name(work, job->name);
     tz_context *context = scope_context(NULL);
     const backend *here = context_backend(context);
     const tz_set *inputs = function_arrange(job->function, job->inputs);

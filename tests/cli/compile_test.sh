@@ -26,7 +26,10 @@ misused compile model.mlir; says 'compile needs --output'
 misused run model.mlir --main; says 'run does not take --main'
 refuses compile model.mlir -o my-model; says 'only letters, digits and underscores'
 refuses compile model.mlir -o 2nd; says 'begin with a letter'
-refuses compile model.mlir -o main; says 'C has a use for it'
+for name in main namespace exp free; do
+    refuses compile model.mlir -o "$name"; says 'C has a use for it'
+done
+refuses compile model.mlir -o tz_host; says 'its prefix'
 refuses compile model.mlir -o model --isa sse; says 'no ISA "sse"'
 refuses compile model.mlir -o model --bake params; says '"params.b" needs a file'
 refuses compile model.mlir named.safetensors -o model --bake 7; says '--bake: "7" is not the position'
@@ -41,6 +44,13 @@ shows '^#define EXECUTE_INPUTS 3$'; shows '^/\* "params.w": f32\[2\] \*/$'; show
 shows '^#define EXECUTE_OUTPUT_0_DONOR \(-1\)$'; shows '^#define EXECUTE_THREADS 3$'
 exits 0 "$compiler" -fsyntax-only -pedantic -Werror -x c++ made/execute.h
 exits 1 "$compiler" -fsyntax-only -ffast-math made/execute.c; says 'would change the results'
+exits 1 "$compiler" -fsyntax-only -ffinite-math-only made/execute.c; says 'would change the results'
+
+# Names that the file has other uses for
+for name in size f32 i run; do
+    succeeds compile model.mlir --main -o "$name"
+    exits 0 "$compiler" -Wall -Werror -fsyntax-only "$name.c"
+done
 
 # The program, whose name is also one of its own functions'
 builds made/execute
