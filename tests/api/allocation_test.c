@@ -198,6 +198,26 @@ TEST(differentiating_and_batching_control_flow) {
     fail_each_request(batch_while);
 }
 
+static void sort_scaled(const tz_set *in, tz_set *out, UNUSED void *user) {
+    tz_put(out, "y", tz_sort(tz_mul(tz_get(in, "x"), tz_sum(tz_get(in, "w"), NONE, false)), 0, TZ_ASCENDING));
+}
+
+static tz_status compile_ahead(void) {
+    tz_tensor *x = tz_constant(TZ_F32, TZ_DIMS(3), (float[]){1, 2, 4});
+    tz_ahead_options options = {sizeof options, "neon", "w", true};
+    const char *source = NULL;
+    const char *header = NULL;
+    tz_status status = tz_compile_ahead(tz_function_new("sorted", sort_scaled, NULL, NULL),
+                                        SET("x", x, "w", x), "sorted", &options, &source, &header, &reported);
+    assert_true(status == TZ_OK ? strstr(source, "int sorted(") && strstr(header, "SORTED_INPUTS 1")
+                                : !source && !header);
+    return status;
+}
+
+TEST(compiling_ahead_of_time) {
+    fail_each_request(compile_ahead);
+}
+
 static void spread(const tz_set *in, tz_set *out, void *step) {
     tz_put(out, "x", tz_add(tz_get(in, "x"), step));
     for (char name[] = "a"; name[0] < 'x'; name[0]++)
