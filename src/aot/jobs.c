@@ -13,6 +13,8 @@ typedef struct job_writer {
     const aot_module *module;
     map functions; /* by the pointers that are to hold them */
     int count;     /* of the objects so far */
+    text stages;   /* one list for all the actions, because GCC is slow to compare many equal ones */
+    int stage_count;
 } job_writer;
 
 #define FIELD(out, object, name) text_print(out, "." #name " = %" PRId64 ", ", (int64_t)(object)->name)
@@ -218,12 +220,11 @@ static void write_action(job_writer *state, text *list, int number) {
     text_print(list, "    {%" PRId64 ", %" PRId64 ", %d, ", next->tasks, next->workspace_bytes,
                next->is_shared);
     if (!use->routine) {
-        int stages = begin_object(state, "action_stage", "[]");
         for (int i = 0; i < next->stage_count; i++)
-            text_print(state->out, "{%s, %d}, ", function_at(state, &next->stages[i].kernel),
+            text_print(&state->stages, "    {%s, %d},\n", function_at(state, &next->stages[i].kernel),
                        next->stages[i].first_buffer);
-        end_object(state);
-        text_print(list, "%d, object_%d, NULL, NULL},\n", next->stage_count, stages);
+        text_print(list, "%d, action_stages + %d, NULL, NULL},\n", next->stage_count, state->stage_count);
+        state->stage_count += next->stage_count;
     } else if (next->tasks == 0) {
         text_print(list, "0, NULL, NULL, NULL},\n");
     } else {
@@ -236,7 +237,7 @@ static void write_action(job_writer *state, text *list, int number) {
 /* C has no empty arrays, so each list ends with a zero. */
 void write_links(text *out, const aot_module *module) {
     const linked *tables = &module->tables;
-    job_writer state = {out, module, {.owner = out->owner}, 0};
+    job_writer state = {out, module, {.owner = out->owner}, .stages = {.owner = out->owner}};
     text actions = {.owner = out->owner};
     text constants = {.owner = out->owner};
     for (int i = 0; i < tables->uses.count; i++)
@@ -249,6 +250,8 @@ void write_links(text *out, const aot_module *module) {
     write_data(out, "prepared", 0, module->prepared);
     for (int i = 0; i < tables->actions.count; i++)
         write_action(&state, &actions, i);
+    text_print(out, "\nstatic const action_stage action_stages[] = {\n%s    {0},\n};\n",
+               text_string(&state.stages));
     text_print(out, "\nstatic const action actions[] = {\n%s    {0},\n};\n", text_string(&actions));
     text_print(out, "static const void *const constants[] = {%sNULL};\n", text_string(&constants));
     text_print(out, "static const linkage links = {actions, constants, %d, %d};\n",

@@ -60,6 +60,25 @@ class Ahead(ProgramTest):
         arguments = noise(np.complex128, (2, 3, 263), (1024,))
         self.check(lambda x, y: (transforms(x), jnp.fft.fft(y)), arguments, "--isa", "avx512", native=False)
 
+    def test_scalar_carries_that_change_places(self):
+        def rotate(n, *scalars):
+            return lax.fori_loop(0, n, lambda _, c: (c[1], c[2], c[0], c[4], c[3]), scalars)
+
+        self.check(rotate, [np.int32(5), *np.arange(1, 6, dtype=np.float32)], native=False)
+
+    def test_a_long_entry_is_cut_into_parts(self):
+        def products(a, x):
+            for _ in range(40):
+                x = a @ x
+            return x
+
+        def repeated(a, x, n):
+            return lax.fori_loop(0, n, lambda _, y: jnp.sort(products(a, y)), products(a, x))
+
+        turn = np.roll(np.eye(7, dtype=np.float32), 1, axis=0)
+        source = self.check(repeated, [turn, *noise(np.float32, (7, 7)), np.int32(3)], native=False)
+        self.assertIn("run_part_", source)
+
     def test_lapack(self):
         def decompose(a, z):
             return eigh(definite(a), True), eig(a), svd(z), jsl.qr(a)

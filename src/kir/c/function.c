@@ -169,28 +169,103 @@ static const int *count_uses(const kir_function *function) {
     return uses;
 }
 
+static void print_statement(c_printer *printer, kir_value value) {
+    int opcode = kir_at(printer->function, value)->opcode;
+    if (kir_begins_region(opcode))
+        begin_region(printer, value);
+    else if (kir_ends_region(opcode))
+        end_region(printer, value);
+    else if (opcode == KIR_TEST)
+        print_test(printer, value);
+    else if (opcode == KIR_CALL)
+        print_call(printer, value);
+    else if (kir_is_access(opcode))
+        print_access(printer, value);
+    else if (opcode != KIR_CARRY && type_of(printer, value) != KIR_CONTEXT)
+        print_definition(printer, value);
+}
+
+/* One function of C. It defines the constants that it uses, and a part is given the other earlier values. */
+typedef struct c_body {
+    c_printer printer;
+    kir_value first;
+    map known;
+    text constants;
+    text parameters;
+    text arguments;
+    text statements;
+} c_body;
+
+static c_body *begin_body(c_printer printer, kir_value first) {
+    arena *owner = printer.function->owner;
+    c_body *body = NEW(owner, c_body, 1);
+    text empty = {.owner = owner};
+    *body = (c_body){printer, first, {.owner = owner}, empty, empty, empty, empty};
+    body->printer.out = &body->statements;
+    body->printer.depth = 1;
+    return body;
+}
+
+static void provide(c_body *body, kir_value value) {
+    c_printer top = body->printer;
+    bool is_constant = kir_is_constant(top.function, value);
+    if ((!is_constant && value >= body->first) || type_of(&top, value) == KIR_CONTEXT)
+        return;
+    int *seen = map_slot(&body->known, &value, sizeof value);
+    if (*seen != ABSENT)
+        return;
+    *seen = 0;
+    if (is_constant) {
+        top.out = &body->constants;
+        top.depth = 1;
+        print_definition(&top, value);
+    } else {
+        text_print(&body->parameters, ", %s v%d", c_type(&top, type_of(&top, value)).chars, value);
+        text_print(&body->arguments, ", v%d", value);
+    }
+}
+
+static void add_statement(c_body *body, kir_value value) {
+    const kir_value *operands = kir_at(body->printer.function, value)->operand;
+    if (kir_is_constant(body->printer.function, value))
+        return;
+    for (int i = 0; i < KIR_OPERANDS; i++)
+        if (operands[i])
+            provide(body, operands[i]);
+    print_statement(&body->printer, value);
+}
+
+static void end_body(c_body *body) {
+    text_print(&body->printer.unit->functions, ") {\n    u64 spare = 0;\n%s%s}\n",
+               text_string(&body->constants), text_string(&body->statements));
+}
+
+static void add_part(c_body *whole, kir_value first, kir_value end) {
+    const char *name = whole->printer.function->name;
+    c_body *part = begin_body(whole->printer, first);
+    for (kir_value value = first; value < end; value++)
+        add_statement(part, value);
+    text_print(&whole->printer.unit->functions,
+               "\n__attribute__((noinline)) static void %s_part_%d(execution *context%s", name, first,
+               text_string(&part->parameters));
+    end_body(part);
+    c_line(&whole->printer, "%s_part_%d(context%s);", name, first, text_string(&part->arguments));
+}
+
 void kir_print_c(c_unit *unit, const kir_function *function) {
     ENSURE(function->finished && function->name);
-    c_printer printer = {unit, function, &unit->functions, 1, count_uses(function)};
-    text_print(
-        printer.out,
-        "\nstatic void %s(execution *context, void *const *buffers, int64_t task, void *workspace) {\n",
-        function->name);
-    c_line(&printer, "u64 spare = 0;");
-    for (kir_value value = 1; value < function->code.count; value++) {
-        int opcode = kir_at(function, value)->opcode;
-        if (kir_begins_region(opcode))
-            begin_region(&printer, value);
-        else if (kir_ends_region(opcode))
-            end_region(&printer, value);
-        else if (opcode == KIR_TEST)
-            print_test(&printer, value);
-        else if (opcode == KIR_CALL)
-            print_call(&printer, value);
-        else if (kir_is_access(opcode))
-            print_access(&printer, value);
-        else if (opcode != KIR_CARRY && type_of(&printer, value) != KIR_CONTEXT)
-            print_definition(&printer, value);
+    c_body *body =
+        begin_body((c_printer){unit, function, .uses = count_uses(function), c_last_uses(function)}, 1);
+    for (kir_value value = 1; value < function->code.count;) {
+        kir_value end = c_part_end(&body->printer, value);
+        if (end)
+            add_part(body, value, end);
+        else
+            add_statement(body, value);
+        value = end ? end : value + 1;
     }
-    text_print(printer.out, "}\n");
+    text_print(&unit->functions,
+               "\nstatic void %s(execution *context, void *const *buffers, int64_t task, void *workspace",
+               function->name);
+    end_body(body);
 }

@@ -12,7 +12,15 @@ typedef struct c_printer {
     text *out;
     int depth;
     const int *uses; /* of each value */
+    const kir_value *last_uses;
 } c_printer;
+
+/* parts.c */
+
+const kir_value *c_last_uses(const kir_function *function);
+/* The end of a straight run from `first` whose values nothing later needs, or KIR_NONE if none is worth
+ * having. */
+kir_value c_part_end(const c_printer *printer, kir_value first);
 
 /* How to compute an operation, as formulas in which these stand for names:
  *
