@@ -44,13 +44,13 @@ static int enter_timed(const void *const *in, void *const *out, void *scratch, c
     static double times[MOST_RUNS];
     tz_host keeping = *host;
     keeping.allocator = (tz_allocator){take_kept, keep, &scratch};
-    int status = enter_program(in, out, NULL, &keeping);
+    int status = tz_enter(in, out, NULL, &keeping);
     const void *const *inputs = (const void *const *)copies_of(input_ports, in);
     void **outputs = copies_of(output_ports, (const void *const *)out);
     int runs = 0;
     for (double end = seconds_now() + budget; runs < 3 || (runs < MOST_RUNS && seconds_now() < end); runs++) {
         double start = seconds_now();
-        status |= enter_program(inputs, outputs, scratch, host);
+        status |= tz_enter(inputs, outputs, scratch, host);
         times[runs] = seconds_now() - start;
     }
     qsort(times, (size_t)runs, sizeof *times, by_time);
