@@ -8,12 +8,13 @@ MAKEFLAGS += --no-print-directory
 
 TOOLCHAIN = gcc libc6-dev binutils cmake libjansson-dev libzip-dev
 EXAMPLE_LIBRARIES = zlib1g-dev libpcre2-dev
+MPI = libopenmpi-dev openmpi-bin
 DATASET = dataset-fashion-mnist
 
 configure = cmake -S . -B $(BUILD) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF $(OPTIONS) $(1) >/dev/null
 compile = cmake --build $(BUILD) --parallel $(JOBS) $(addprefix --target ,$(1))
 
-.PHONY: all demo gpt2 test test-threads test-openblas test-upstream test-cross test-jax bench bench-gpt2 lint clean
+.PHONY: all demo gpt2 test test-threads test-openblas test-upstream test-cross test-jax plugin mpi test-devices check-gpu bench bench-gpt2 lint clean
 
 all:
 	@tools/install-packages $(TOOLCHAIN)
@@ -35,7 +36,7 @@ test:
 	@tools/install-packages $(TOOLCHAIN) $(EXAMPLE_LIBRARIES) g++ libcmocka-dev liblapack3 locales $(DATASET)
 	@$(call configure,-DTENZR_EXAMPLES=ON -DTENZR_TESTS=ON)
 	@$(call compile,all)
-	@ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
+	@ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure -E '^(pjrt|mpi)/'
 
 # It is not optimised, because building is most of its time. ThreadSanitizer lets no forked child start threads.
 THREAD_TESTS = api/cache_test api/threads_test api/workers_test api/host_test compiler/runtime_test
@@ -82,20 +83,53 @@ $(VENV)/installed: tests/requirements.txt
 	@$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
 	@touch $@
 
-PYTHON = TENZR=$(abspath $(BUILD))/tenzr PYTHONPATH=$(abspath $(SHARED))/jax $(VENV)/bin/python -B
+RUN_PYTHON = TENZR=$(abspath $(BUILD))/tenzr PYTHONPATH=$(abspath $(SHARED))/jax $(VENV)/bin/python -B
 
 test-jax: all $(VENV)/installed
 	@tools/install-packages liblapack3
-	@$(PYTHON) $(SHARED)/jax/parity.py arrays random control convolution linear_algebra symbolic
-	@printf '%s\n' tests/jax/*_test.py | xargs -t -P $(JOBS) -n 1 env $(PYTHON)
+	@$(RUN_PYTHON) $(SHARED)/jax/parity.py arrays random control convolution linear_algebra symbolic
+	@printf '%s\n' tests/jax/*_test.py | xargs -t -P $(JOBS) -n 1 env $(RUN_PYTHON)
 
-bench: $(VENV)/installed
+PLUGIN = $(abspath build/plugin/xla_plugins/xla_cpu_pjrt/xla_cpu_pjrt.so)
+
+plugin: $(PLUGIN)
+	@echo $(PLUGIN)
+
+$(PLUGIN):
+	@tools/install-packages python3-pip
+	@python3 -m pip install --quiet --disable-pip-version-check --root-user-action=ignore --no-deps --target build/plugin xla-cpu-pjrt==0.0.1
+
+mpi:
+	@tools/install-packages $(TOOLCHAIN) $(EXAMPLE_LIBRARIES) $(MPI)
+	@$(call configure,-DTENZR_EXAMPLES=ON -DTENZR_MPI=ON)
+	@$(call compile,tenzr_mpi train_fashion)
+
+DEVICE_TESTS = $(subst /,_,$(patsubst tests/%.c,%,$(wildcard tests/pjrt/*.c tests/mpi/*.c)))
+
+test-devices: $(PLUGIN) $(VENV)/installed
+	@tools/install-packages $(TOOLCHAIN) $(EXAMPLE_LIBRARIES) g++ libcmocka-dev liblapack3 $(MPI) $(DATASET)
+	@$(call configure,-DTENZR_EXAMPLES=ON -DTENZR_TESTS=ON -DTENZR_MPI=ON -DTENZR_PLUGIN=$(PLUGIN))
+	@$(call compile,tenzr train_fashion split_layer $(DEVICE_TESTS))
+	@ctest --test-dir $(BUILD) --output-on-failure -R '^(pjrt|mpi)/'
+	@$(RUN_PYTHON) tests/mpi/shard_map.py $(abspath $(BUILD))/tests/mpi_replica
+	@if [ -f $(SHARED)/jax/parity.py ]; then \
+	    $(RUN_PYTHON) tests/pjrt/portable.py $(PLUGIN); \
+	else echo "Skipping the comparison with JAX, which $(SHARED) lacks"; fi
+
+check-gpu:
+	@tools/install-packages $(TOOLCHAIN) $(EXAMPLE_LIBRARIES) $(if $(DATA),,$(DATASET))
+	@$(call configure,-DTENZR_EXAMPLES=ON -DTENZR_BENCHMARKS=ON)
+	@$(call compile,tenzr train_fashion bench_plugin_call)
+	@DATA="$(DATA)" tools/check-gpu $(BUILD)
+
+bench: $(VENV)/installed $(PLUGIN)
 	@tools/install-packages $(TOOLCHAIN) $(EXAMPLE_LIBRARIES) $(DATASET)
 	@$(call configure,-DTENZR_EXAMPLES=ON -DTENZR_BENCHMARKS=ON)
 	@$(call compile,all)
 	@$(BUILD)/bench/bench_matmul
 	@$(BUILD)/bench/bench_threads
 	@$(BUILD)/bench/bench_call
+	@$(BUILD)/bench/bench_plugin_call $(PLUGIN)
 	@$(BUILD)/bench/bench_load
 	@$(BUILD)/train_fashion
 	@$(VENV)/bin/pip install --quiet --disable-pip-version-check -r bench/requirements.txt
@@ -110,21 +144,23 @@ bench-gpt2: gpt2 $(VENV)/installed
 	@$(VENV)/bin/pip install --quiet --disable-pip-version-check -r bench/requirements.txt
 	@GPT2=$(BUILD)/gpt2 $(VENV)/bin/python -B bench/gpt2.py
 
-C_FILES = $(shell find include src cli tests examples bench -name '*.[ch]')
+C_FILES = $(shell find include src mpi cli tests examples bench -name '*.[ch]')
 CXX_FILES = $(shell find examples -name '*.cpp')
 
 # Tests are not held to mypy.
 TYPED_FILES = $(shell find bench cli examples tools -name '*.py')
 
-lint: $(VENV)/installed
-	@tools/install-packages $(TOOLCHAIN) clang-format clang-tidy shellcheck $(EXAMPLE_LIBRARIES) libcmocka-dev g++ libomp-dev
+lint: $(VENV)/installed $(PLUGIN)
+	@tools/install-packages $(TOOLCHAIN) clang-format clang-tidy shellcheck $(EXAMPLE_LIBRARIES) libcmocka-dev g++ libomp-dev $(MPI)
 	@clang-format --dry-run --Werror $(C_FILES) $(CXX_FILES)
 	@shellcheck --external-sources .ci/run tools/* tests/*.sh tests/*/*.sh
 	@$(VENV)/bin/ruff check --quiet
 	@$(if $(TYPED_FILES),$(VENV)/bin/mypy --strict --cache-dir $(BUILD)/mypy $(TYPED_FILES))
 	@clang-tidy --quiet $(CXX_FILES) -- -std=c++17 -fopenmp -Iinclude -fno-caret-diagnostics
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -I FILE \
-	    clang-tidy --quiet FILE -- -std=c11 -D_GNU_SOURCE -Iinclude -Isrc -Itests -Iexamples -DTEST_FOLDER=\"\" -DTEST_COMPILER=\"\" -fno-caret-diagnostics
+	    clang-tidy --quiet FILE -- -std=c11 -D_GNU_SOURCE -Iinclude -Isrc -Itests -Itests/api -Iexamples -isystem $(dir $(PLUGIN))include \
+	    $$(mpicc --showme:compile | sed 's/-I/-isystem /g') -DTENZR_HAS_MPI \
+	    -DTEST_PLUGIN=\"\" -DTEST_LIBRARY=\"\" -DTEST_FOLDER=\"\" -DTEST_COMPILER=\"\" -fno-caret-diagnostics
 
 clean:
 	rm -rf $(BUILD)

@@ -15,6 +15,10 @@ typedef struct call {
     const void **inputs;
     void **outputs;
     void *scratch;
+    /* On devices these are called instead, so that the data stays there. */
+    tz_function *function;
+    const tz_set *arguments;
+    tz_set *results;
 } call;
 
 typedef struct timing {
@@ -37,7 +41,7 @@ static call call_new(tz_executable *executable, const tz_set *inputs) {
     int input_count = tz_executable_input_count(executable);
     int output_count = tz_executable_output_count(executable);
     call made = {executable, allocate(input_count * sizeof(void *)), allocate(output_count * sizeof(void *)),
-                 allocate(tz_executable_scratch_bytes(executable))};
+                 .scratch = allocate(tz_executable_scratch_bytes(executable))};
     for (int i = 0; i < input_count; i++)
         check(tz_data(tz_get(inputs, tz_executable_input(executable, i)->name), &made.inputs[i], &reported));
     for (int i = 0; i < output_count; i++)
@@ -60,7 +64,9 @@ static int time_runs(const call *job, double seconds, int fewest, double *out_ti
     double now = seconds_now();
     for (double end = now + seconds; runs < fewest || (now < end && runs < MOST_RUNS); runs++) {
         double start = now;
-        check(tz_executable_run(job->executable, job->inputs, job->outputs, job->scratch, &reported));
+        check(job->executable
+                  ? tz_executable_run(job->executable, job->inputs, job->outputs, job->scratch, &reported)
+                  : tz_function_call(job->function, job->arguments, job->results, &reported));
         now = seconds_now();
         out_times[runs] = now - start;
     }
@@ -71,18 +77,27 @@ static int compare_times(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static timing measure(tz_function *function, const tz_set *inputs, double seconds) {
+static void find_median(const call *job, double seconds, timing *out_result) {
+    double *times = allocate(MOST_RUNS * sizeof *times);
+    time_runs(job, seconds * WARM_UP_SHARE, 1, times);
+    int runs = out_result->runs = time_runs(job, seconds, FEWEST_RUNS, times);
+    qsort(times, (size_t)runs, sizeof *times, compare_times);
+    out_result->run_seconds = (times[(runs - 1) / 2] + times[runs / 2]) / 2;
+    free(times);
+}
+
+static timing measure(tz_function *function, const tz_set *inputs, const options *given) {
     tz_executable *executable = NULL;
     double start = seconds_now();
     check(tz_compile(function, inputs, NULL, &executable, &reported));
     timing result = {seconds_now() - start, .scratch_bytes = tz_executable_scratch_bytes(executable)};
+    if (tz_context_device_count(given->engine) > 0) {
+        tz_executable_release(executable);
+        find_median(&(call){.function = function, inputs, tz_set_new()}, given->seconds, &result);
+        return result;
+    }
     call job = call_new(executable, inputs);
-    double *times = allocate(MOST_RUNS * sizeof *times);
-    time_runs(&job, seconds * WARM_UP_SHARE, 1, times);
-    result.runs = time_runs(&job, seconds, FEWEST_RUNS, times);
-    qsort(times, (size_t)result.runs, sizeof *times, compare_times);
-    result.run_seconds = (times[(result.runs - 1) / 2] + times[result.runs / 2]) / 2;
-    free(times);
+    find_median(&job, given->seconds, &result);
     call_free(&job);
     return result;
 }
@@ -141,7 +156,7 @@ int command_bench(const options *given) {
     tz_function *function = program_load(given);
     double load_seconds = seconds_now() - start;
     tz_set *inputs = inputs_bind(function, given);
-    timing result = measure(function, inputs, given->seconds);
+    timing result = measure(function, inputs, given);
     result.compile_seconds += load_seconds;
     if (given->profile)
         check(

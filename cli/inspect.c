@@ -1,4 +1,4 @@
-/* tenzr emit and tenzr ops */
+/* tenzr emit, tenzr ops and tenzr devices */
 #include "program.h"
 #include "report.h"
 
@@ -28,5 +28,20 @@ int command_ops(const options *given) {
         printf("%-24s %-12s %s\n", op->name, categories[op->category],
                op->stablehlo_name ? op->stablehlo_name : "-");
     }
+    return EXIT_SUCCESS;
+}
+
+int command_devices(const options *given) {
+    int count = tz_context_device_count(given->engine);
+    for (int i = 0; i < count; i++) {
+        const tz_device *device = tz_context_device(given->engine, i);
+        printf("%-4d %-8s %s\n", i, device->platform, device->kind);
+    }
+    if (count > 0)
+        return EXIT_SUCCESS;
+    printf("cpu             %s, %d threads\n", tz_context_isa(given->context.isa ? given->engine : NULL),
+           tz_context_threads(given->engine));
+    printf("reference       the plain evaluator\n");
+    printf("pjrt:PLUGIN.so  the devices that `tenzr devices --backend pjrt:PLUGIN.so` lists\n");
     return EXIT_SUCCESS;
 }

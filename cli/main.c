@@ -27,10 +27,16 @@ int main(int count, char **words) {
         load_ops(given.libraries[i]);
     free(given.libraries);
     tz_context *context = NULL;
-    if (tz_context_create(&given.context, &context, &reported) != TZ_OK)
+    if (tz_context_create(&given.context, &context, &reported) != TZ_OK) {
+        bool names_plugin =
+            given.context.backend && strncmp(given.context.backend, "pjrt:", strlen("pjrt:")) == 0;
+        if (names_plugin)
+            die("%s", reported.message);
         misuse("%s", reported.message);
+    }
     if (tz_context_slow_path(context))
         fprintf(stderr, "tenzr: warning: on the slow path, because %s\n", tz_context_slow_path(context));
+    given.engine = context;
     tz_scope_begin(context);
     int status = given.command(&given);
     tz_scope_end();

@@ -27,6 +27,7 @@ static const char help[] =
     "    --bake I,J                 with these inputs as constants\n"
     "    --main                     as a program that takes [INPUT...] -o DIR\n"
     "  ops                        List the registered ops\n"
+    "  devices                    List the back ends, or a plugin's devices\n"
     "\n"
     "Inputs:\n"
     "  NAME=FILE.npy              The input of that name\n"
@@ -41,6 +42,8 @@ static const char help[] =
     "  --load LIBRARY             Load a shared library of custom ops; may be repeated\n"
     "  --platforms LIST           The platforms that JAX exported for, as cuda,cpu\n"
     "  --backend cpu|reference    Generate code (default), or use the plain evaluator\n"
+    "  --backend pjrt:PLUGIN.so   or hand the program to XLA, as for a GPU\n"
+    "  --plugin-options LIST      with these options, as preallocate=false\n"
     "  --isa avx512|avx2|neon     Generate these instructions (default: the best)\n"
     "  --threads N                Use N threads (default: one for each CPU)\n"
     "  --memory-limit BYTES       Fail rather than hold more, as 512M or 4G\n"
@@ -64,6 +67,7 @@ typedef enum flag {
     LOAD,
     PLATFORMS,
     BACKEND,
+    PLUGIN_OPTIONS,
     ISA,
     THREADS,
     MEMORY_LIMIT,
@@ -86,6 +90,7 @@ static const struct option flags[] = {
     {"load", required_argument, NULL, LOAD},
     {"platforms", required_argument, NULL, PLATFORMS},
     {"backend", required_argument, NULL, BACKEND},
+    {"plugin-options", required_argument, NULL, PLUGIN_OPTIONS},
     {"isa", required_argument, NULL, ISA},
     {"threads", required_argument, NULL, THREADS},
     {"memory-limit", required_argument, NULL, MEMORY_LIMIT},
@@ -104,8 +109,8 @@ static const struct option flags[] = {
 };
 
 enum {
-    ENGINE_FLAGS = 1 << BACKEND | 1 << ISA | 1 << THREADS | 1 << MEMORY_LIMIT | 1 << NO_FALLBACK |
-                   1 << PERF_MAP | 1 << LOAD,
+    ENGINE_FLAGS = 1 << BACKEND | 1 << PLUGIN_OPTIONS | 1 << ISA | 1 << THREADS | 1 << MEMORY_LIMIT |
+                   1 << NO_FALLBACK | 1 << PERF_MAP | 1 << LOAD,
     PROGRAM_FLAGS = ENGINE_FLAGS | 1 << FUNCTION | 1 << GRAD | 1 << PLATFORMS,
 };
 
@@ -124,6 +129,7 @@ static const command commands[] = {
     {"emit", command_emit, "PROGRAM", PROGRAM_FLAGS | 1 << TO, 1 << TO},
     {"compile", command_compile, "PROGRAM", PROGRAM_FLAGS | 1 << OUTPUT | 1 << BAKE | 1 << MAIN, 1 << OUTPUT},
     {"ops", command_ops, NULL, ENGINE_FLAGS, 0},
+    {"devices", command_devices, NULL, ENGINE_FLAGS, 0},
     {0},
 };
 
@@ -184,6 +190,9 @@ static void apply_flag(options *out, flag which, char *value) {
         break;
     case BACKEND:
         out->context.backend = value;
+        break;
+    case PLUGIN_OPTIONS:
+        out->context.plugin_options = value;
         break;
     case ISA:
         out->context.isa = value;
@@ -270,7 +279,7 @@ options options_parse(int count, char **words) {
     while (optind < count)
         apply_flag(&given, WORD, words[optind++]);
     if (given.file_count == 0)
-        misuse("a command is needed: run, test, bench, emit, compile or ops");
+        misuse("a command is needed: run, test, bench, emit, compile, ops or devices");
     const command *chosen = find_command(*given.files++);
     given.file_count--;
     given.command = chosen->run;

@@ -9,6 +9,7 @@ typedef struct options {
     char **files;                                /* the words after the command's name */
     int file_count;
     tz_context_options context;
+    tz_context *engine; /* made from those */
     const char *function;
     const char *grad;
     const char **libraries; /* of custom ops; the caller frees the list */
@@ -33,5 +34,6 @@ int command_bench(const options *given);
 int command_emit(const options *given);
 int command_compile(const options *given);
 int command_ops(const options *given);
+int command_devices(const options *given);
 
 #endif

@@ -14,6 +14,10 @@ foreach(program ${programs})
     target_link_libraries(${name} example_support)
 endforeach()
 
+if(TENZR_MPI)
+    target_link_libraries(train_fashion tenzr_mpi)
+endif()
+
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list ${lists})
     get_filename_component(folder ${list} DIRECTORY)

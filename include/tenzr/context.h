@@ -8,7 +8,7 @@
 /* Zero means the default in every field but `size`, as in all option structs. */
 typedef struct tz_context_options {
     size_t size;         /* sizeof(tz_context_options) */
-    const char *backend; /* "cpu" (the default) or "reference" */
+    const char *backend; /* "cpu" (the default), "reference", or "pjrt:" and a plugin's path */
     const char *isa;     /* "avx512", "avx2" or "neon"; by default the best that the CPU has */
     int threads;         /* including the caller's; by default what the affinity mask and cgroup allow */
     bool no_fallback;    /* make it an error for an op to run on the reference evaluator in "cpu" code */
@@ -28,9 +28,15 @@ typedef struct tz_context_options {
      * fails with TZ_OUT_OF_MEMORY and changes nothing. By default 7/8 of the cgroup's limit or of the
      * machine's memory, whichever is less; SIZE_MAX for none. */
     size_t memory_limit;
+    /* For the plugin, such as "preallocate=false,memory_fraction=0.5". A value is a bool, an integer or a
+     * real if it is spelled as one, and otherwise text. */
+    const char *plugin_options;
+    /* The axes that shardings name, such as "data=2,model=2". With no mesh, shardings do nothing. */
+    const char *mesh;
 } tz_context_options;
 
-/* `options` may be NULL. Fails on an unknown back end, or an ISA that this CPU lacks. */
+/* `options` may be NULL. Fails on an unknown back end, an ISA that this CPU lacks, a plugin that does not
+ * start, or a mesh larger than the devices. */
 TZ_API tz_status tz_context_create(const tz_context_options *options, tz_context **out_context,
                                    tz_error *error);
 /* The context lives on until everything made in it is gone. NULL is ignored. */
@@ -39,7 +45,7 @@ TZ_API void tz_context_release(tz_context *context);
 /* In these, NULL means the default context, which is made on first use and lasts as long as the process. */
 TZ_API int64_t tz_context_compilations(tz_context *context);
 TZ_API int tz_context_threads(tz_context *context);
-/* The ISA of generated code, or "none" where everything runs on the reference evaluator. */
+/* The ISA of generated code, or "none" where everything runs on the reference evaluator or a plugin. */
 TZ_API const char *tz_context_isa(tz_context *context);
 /* NULL, or why a context that should generate code is on the slow path: the reference evaluator, which gives
  * right results but can take a thousand times as long. */

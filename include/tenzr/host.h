@@ -30,6 +30,9 @@ typedef struct tz_host {
     /* A run ends with TZ_CANCELLED soon after this is not 0: at the next step, task or trip of a loop. Set it
      * with an atomic store, from any thread or signal handler, and leave it so until the run has returned. */
     const volatile int *cancel;
+
+    /* To other replicas, for collectives. It must outlast every run that uses it. */
+    const struct tz_communicator *communicator;
 } tz_host;
 
 #endif

@@ -95,11 +95,13 @@ typedef enum tz_op_kind {
     TZ_OP_TRIANGULAR_SOLVE,
     TZ_OP_LAPACK,
     TZ_OP_CHECK,
+    TZ_OP_EXCHANGE,
 
     TZ_OP_CALL,
     TZ_OP_WHILE,
     TZ_OP_CASE,
     TZ_OP_BARRIER,
+    TZ_OP_SHARDING,
     TZ_OP_CHECKPOINT,
     TZ_OP_CUSTOM_JVP,
     TZ_OP_CUSTOM_VJP,

@@ -15,6 +15,7 @@ typedef enum tz_status {
     TZ_IO_ERROR,
     TZ_CHECK_FAILED, /* a check in a loaded program */
     TZ_CANCELLED,
+    TZ_DEVICE_ERROR, /* a PJRT plugin failed */
 } tz_status;
 
 #endif

@@ -89,7 +89,8 @@ TZ_API tz_status tz_tensor_set_layout(tz_tensor *tensor, tz_dims strides, tz_err
 /* The mesh axis that `axis` is split over, or NULL where it is replicated, as all are unless set. The text
  * lasts until the sharding is set again. On one device a sharding changes no result. */
 TZ_API const char *tz_tensor_sharding(const tz_tensor *tensor, int axis);
-/* Takes a name or NULL for each of the tensor's axes; a `count` of 0 replicates it. */
+/* Takes a name or NULL for each of the tensor's axes; a `count` of 0 replicates it. It counts in what is
+ * traced or evaluated from then on, in a context with a mesh. */
 TZ_API tz_status tz_tensor_set_sharding(tz_tensor *tensor, const char *const *mesh_axes, int count,
                                         tz_error *error);
 

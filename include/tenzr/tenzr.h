@@ -1,12 +1,15 @@
-/* Tenzr: lazy tensors, differentiated and compiled to machine code. This header includes all the others. */
+/* Tenzr: lazy tensors, differentiated and compiled to machine code. This header includes all but mpi.h. */
 #ifndef TENZR_TENZR_H
 #define TENZR_TENZR_H
 
 #include "ahead.h"
 #include "checkpoint.h"
+#include "collective.h"
+#include "communicator.h"
 #include "context.h"
 #include "contract.h"
 #include "control.h"
+#include "device.h"
 #include "executable.h"
 #include "function.h"
 #include "host.h"

@@ -47,8 +47,9 @@ static void refuse_what_needs_tenzr(const plan *whole) {
             fail(TZ_UNSUPPORTED, "%s: it cannot be compiled ahead of time%s%s, because %s",
                  operation_name(&origin->op), origin->operand_count ? " on " : "",
                  origin->operand_count ? TYPE_TEXT(operand_type(whole->source, origin, 0)) : "",
-                 origin->op.kind == TZ_OP_CUSTOM ? "its kernel is in this process"
-                                                 : "only the reference evaluator runs it");
+                 origin->op.kind == TZ_OP_CUSTOM     ? "its kernel is in this process"
+                 : origin->op.kind == TZ_OP_EXCHANGE ? "collectives need the library"
+                                                     : "only the reference evaluator runs it");
         for (int i = 0; i < next->regions.count; i++)
             refuse_what_needs_tenzr(next->regions.at[i]);
     }
@@ -115,16 +116,17 @@ static void write_main(text *out, const aot_module *module) {
                module->whole->machine.threads);
 }
 
-static const char entry_point[] = "\nstatic int tz_enter(const void *const *in, void *const *out, void "
-                                  "*scratch, const tz_host *host) {\n"
-                                  "    if ((%d && !in) || (%d && !out) || (uintptr_t)scratch %% LINE_BYTES "
-                                  "|| (host && host->size < sizeof *host))\n"
-                                  "        return TZ_INVALID_ARGUMENT;\n"
-                                  "    execution context = {.inputs = in, .outputs = out, .scratch = "
-                                  "scratch, .prepared = (char *)prepared_0,\n"
-                                  "                         .host = host, .links = &links};\n"
-                                  "    return (int)execute(run, &context);\n"
-                                  "}\n";
+static const char entry_point[] =
+    "\nstatic int tz_enter(const void *const *in, void *const *out, void "
+    "*scratch, const tz_host *host) {\n"
+    "    if ((%d && !in) || (%d && !out) || (uintptr_t)scratch %% LINE_BYTES "
+    "||\n        (host && host->size < offsetof(tz_host, cancel) + sizeof host->cancel))\n"
+    "        return TZ_INVALID_ARGUMENT;\n"
+    "    execution context = {.inputs = in, .outputs = out, .scratch = "
+    "scratch, .prepared = (char *)prepared_0,\n"
+    "                         .host = host, .links = &links};\n"
+    "    return (int)execute(run, &context);\n"
+    "}\n";
 
 /* Until the end, the entry's name is a macro, so that nothing else in the file can have it. */
 static void hide_name(text *out, const char *name) {

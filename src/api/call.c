@@ -10,8 +10,20 @@ typedef struct call {
 } call;
 
 /* The only references to the storage are then the tensor's and this call's. */
-static bool can_overwrite(const tz_tensor *donor, const buffer *data) {
-    return !data->lender && atomic_load(&donor->consumers) == 0 && atomic_load(&data->references) == 2;
+static bool can_overwrite(const program *compiled, const tz_tensor *donor, const buffer *data) {
+    bool is_only_there = compiled->launch ? !data->data : !data->on_devices;
+    return is_only_there && !data->lender && atomic_load(&donor->consumers) == 0 &&
+           atomic_load(&data->references) == 2;
+}
+
+/* The next call then takes the result as it lies. */
+static void name_placement(tz_tensor *result, const mesh *grid, const tz_dims *placement) {
+    if (dims_all(placement, UNSPLIT))
+        return;
+    const char *names[TZ_MAX_RANK];
+    for (int axis = 0; axis < placement->count; axis++)
+        names[axis] = placement->at[axis] == UNSPLIT ? NULL : grid->names[placement->at[axis]];
+    node_set_sharding(result, names);
 }
 
 static void fill_outputs(tz_set *outputs, const int *positions, tz_tensor *const *results, int count) {
@@ -44,10 +56,12 @@ static void run_now(arena *work, const call *job) {
     tz_tensor **results = NEW(work, tz_tensor *, body->outputs.count);
     for (int i = 0; i < body->outputs.count; i++) {
         int donor = whole.donors && !can_fail ? whole.donors[i] : ABSENT;
-        bool is_reused = donor != ABSENT && can_overwrite(operands[donor], data[donor]);
-        storage[i] = is_reused ? data[donor] : buffer_new(work, context, type_bytes(output_type(body, i)));
+        bool is_reused = donor != ABSENT && can_overwrite(compiled, operands[donor], data[donor]);
+        storage[i] = is_reused ? data[donor] : program_output(work, context, compiled, output_type(body, i));
         results[i] = node_with_data(output_type(body, i), storage[i]);
         results[i]->is_weak = traced->weak_outputs[i];
+        if (compiled->placed)
+            name_placement(results[i], &context->grid, &compiled->placed->outputs[i]);
     }
     int *positions = set_reserve(work, job->outputs, traced->output_names, body->outputs.count);
     program_run(work, context, compiled, data, body->inputs.count, storage, body->outputs.count);

@@ -2,9 +2,13 @@
 #include "api/program.h"
 #include "cpu/cpu.h"
 #include "kir/target.h"
+#include "pjrt/pjrt.h"
 #include "reference/reference.h"
+#include "tenzr/communicator.h"
 
 #include <string.h>
+
+static const char PLUGIN_PREFIX[] = "pjrt:";
 
 static const char NO_EMITTER[] = "Tenzr generates no code for this CPU";
 static const char FORBIDDEN[] = "the context forbids asking for executable memory";
@@ -14,9 +18,13 @@ void context_deny_code(tz_context *context) {
     atomic_store(&context->slow_path, DENIED);
 }
 
+static bool generates_code(const backend *chosen) {
+    return chosen != &reference_backend && chosen != &pjrt_backend;
+}
+
 /* A sandbox may close later, so loading a program can find this out too. */
 static const char *slow_path_of(tz_context *context) {
-    if (context->backend != &reference_backend && !atomic_load(&context->is_probed)) {
+    if (generates_code(context->backend) && !atomic_load(&context->is_probed)) {
         if (!cpu_backend(NULL))
             atomic_store(&context->slow_path, NO_EMITTER);
         else if (kir_is_code_denied())
@@ -34,14 +42,22 @@ const backend *context_backend(tz_context *context) {
 
 static tz_status choose_backend(const tz_context_options *options, const backend **out_backend,
                                 tz_error *error) {
+    if (options->backend && strncmp(options->backend, PLUGIN_PREFIX, strlen(PLUGIN_PREFIX)) == 0) {
+        *out_backend = &pjrt_backend;
+        return TZ_OK;
+    }
+    if (options->plugin_options || options->mesh)
+        return error_set(error, TZ_INVALID_ARGUMENT, "context: %s the back end \"pjrt:PLUGIN.so\"",
+                         options->mesh ? "a mesh needs" : "plugin options need");
     if (options->backend && strcmp(options->backend, reference_backend.name) == 0) {
         *out_backend = &reference_backend;
         return TZ_OK;
     }
     if (options->backend && strcmp(options->backend, "cpu") != 0)
-        return error_set(error, TZ_NOT_FOUND,
-                         "context: there is no back end \"%s\", only \"cpu\" and \"reference\"",
-                         options->backend);
+        return error_set(
+            error, TZ_NOT_FOUND,
+            "context: there is no back end \"%s\", only \"cpu\", \"reference\" and \"pjrt:PLUGIN.so\"",
+            options->backend);
     *out_backend = cpu_backend(options->isa);
     if (!*out_backend && (options->isa || options->no_fallback))
         return error_set(error, TZ_UNSUPPORTED,
@@ -58,6 +74,12 @@ tz_status host_read(const char *op, const tz_host *given, tz_host *out_host, tz_
     if (out_host->threads < 0 || (out_host->parallel_for && out_host->threads == 0))
         return error_set(error, TZ_INVALID_ARGUMENT,
                          "%s: its host has %d threads, but should have at least one", op, out_host->threads);
+    const tz_communicator *link = out_host->communicator;
+    if (link && (link->size < offsetof(tz_communicator, user) + sizeof link->user || !link->exchange ||
+                 link->replica < 0 || link->replica >= link->replicas))
+        return error_set(
+            error, TZ_INVALID_ARGUMENT,
+            "%s: its host's communicator lacks its size or its function, or is none of its replicas", op);
     return TZ_OK;
 }
 
@@ -95,11 +117,18 @@ tz_status tz_context_create(const tz_context_options *options, tz_context **out_
     *out_context = context_new(&read, chosen);
     if (!*out_context)
         return error_out_of_memory(error);
-    if (read.no_executable_memory && chosen != &reference_backend) {
+    if (read.no_executable_memory && generates_code(chosen)) {
         atomic_store(&(*out_context)->slow_path, FORBIDDEN);
         atomic_store(&(*out_context)->is_probed, true);
     }
-    return TZ_OK;
+    if (chosen == &pjrt_backend)
+        status = pjrt_open(*out_context, read.backend + strlen(PLUGIN_PREFIX), read.plugin_options, read.mesh,
+                           error);
+    if (status != TZ_OK) {
+        tz_context_release(*out_context);
+        *out_context = NULL;
+    }
+    return status;
 }
 
 const char *tz_context_isa(tz_context *context) {

@@ -36,7 +36,7 @@ static void compute(arena *holder, tz_context *context, const char *op, tz_tenso
     const program *compiled = program_cached(work, context, graph.program, NULL, NULL);
     buffer **outputs = NEW(work, buffer *, count);
     for (int i = 0; i < count; i++)
-        outputs[i] = buffer_new(work, context, type_bytes(&pending[i]->type));
+        outputs[i] = program_output(work, context, compiled, &pending[i]->type);
     program_run(work, context, compiled, inputs, graph.found.count, outputs, count);
     for (int i = 0; i < count; i++)
         node_set_data(pending[i], outputs[i]);
@@ -67,6 +67,10 @@ buffer **evaluate(arena *holder, tz_context *context, const char *op, tz_tensor 
     for (int i = 0; i < count; i++)
         data[i] = data[i] ? data[i] : node_data(holder, tensors[i]);
     return data;
+}
+
+const char *evaluate_on_host(arena *holder, tz_context *context, const char *op, tz_tensor *tensor) {
+    return buffer_on_host(holder, evaluate(holder, context, op, &tensor, 1)[0]);
 }
 
 typedef struct transfer {
@@ -122,7 +126,7 @@ static void require_bytes(const char *op, const tz_tensor *tensor, const void *m
 static void read_elements(arena *work, void *data) {
     const transfer *job = data;
     require_bytes("read", job->tensors[0], job->destination, job->bytes);
-    copy_bytes(job->destination, evaluate(work, job->context, "read", job->tensors, 1)[0]->data, job->bytes);
+    copy_bytes(job->destination, evaluate_on_host(work, job->context, "read", job->tensors[0]), job->bytes);
 }
 
 tz_status tz_read(tz_tensor *tensor, void *out_data, size_t bytes, tz_error *error) {
@@ -138,7 +142,7 @@ static void read_item(arena *work, void *data) {
     REQUIRE(type_elements(type) == 1 && !dtype_is(type->dtype, COMPLEXES), "item: %s is not one real number",
             TYPE_TEXT(type));
     scalar element =
-        scalar_load(type->dtype, evaluate(work, job->context, "item", job->tensors, 1)[0]->data, 0);
+        scalar_load(type->dtype, evaluate_on_host(work, job->context, "item", job->tensors[0]), 0);
     *(double *)job->destination = scalar_convert(element, type->dtype, TZ_F64).real;
 }
 
@@ -212,7 +216,8 @@ static void assign_variable(arena *work, void *data) {
     REQUIRE(type_equal(&target->type, &value->type), "variable_assign: \"%s\" is %s, but the value is %s",
             target->name, TYPE_TEXT(&target->type), TYPE_TEXT(&value->type));
     buffer *shared = evaluate(work, job->context, "variable_assign", &value, 1)[0];
-    buffer_align(work, shared);
+    if (!target->header.context->devices)
+        buffer_align(work, shared);
     node_replace_data(target, shared);
 }
 

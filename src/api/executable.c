@@ -8,7 +8,7 @@
 /* Exactly one of these is set. */
 typedef struct source {
     int port; /* or ABSENT */
-    const buffer *bound;
+    buffer *bound;
     const tz_tensor *live_variable;
 } source;
 
@@ -61,6 +61,22 @@ static const bool *find_sources(arena *work, tz_executable *made, const trace *t
     return is_bound;
 }
 
+/* A run on the host cannot fetch, because it does not allocate. */
+static void bring_sources(arena *work, const tz_executable *made, const txpr *body) {
+    tz_context *context = made->header.context;
+    for (int i = 0; i < made->sources.count; i++) {
+        const source *from = &made->sources.at[i];
+        if (from->bound && context->devices)
+            buffer_on_devices(work, context, from->bound, input_type(body, i),
+                              &made->compiled->placed->inputs[i]);
+        else if (from->bound)
+            buffer_on_host(work, from->bound);
+        REQUIRE(!from->live_variable || context->devices || !from->live_variable->header.context->devices,
+                "compile: the variable \"%s\" may be on devices, which this context cannot read",
+                from->live_variable->name);
+    }
+}
+
 static void prepare(arena *work, tz_executable *made) {
     const program *compiled = made->compiled;
     if (!compiled->prepare)
@@ -96,6 +112,7 @@ static void compile(arena *work, void *data) {
     /* Never zero, because an allocator may answer that with NULL. */
     made->pointer_bytes =
         (size_t)round_up(max64(1, body->inputs.count) * (int64_t)sizeof(void *), TZ_SCRATCH_ALIGNMENT);
+    bring_sources(work, made, body);
     prepare(work, made);
     *job->result = object_retain(made);
 }
@@ -147,6 +164,37 @@ static tz_status check_pointers(const char *role, const tz_port *wanted, const v
     return TZ_OK;
 }
 
+typedef struct device_run {
+    const tz_executable *executable;
+    const void *const *inputs;
+    const execution *call;
+} device_run;
+
+static buffer *source_buffer(arena *work, const device_run *job, const source *from) {
+    if (from->port == ABSENT)
+        return from->bound ? from->bound : node_data(work, from->live_variable);
+    return buffer_borrow(work, (object *)&job->executable->header, job->inputs[from->port],
+                         job->executable->passed.inputs.at[from->port].bytes, 1);
+}
+
+/* What the caller passes travels in each run. What is bound stays on the devices. */
+static void run_on_devices(arena *work, void *data) {
+    const device_run *job = data;
+    const tz_executable *executable = job->executable;
+    const port_array *results = &executable->passed.outputs;
+    tz_context *context = executable->header.context;
+    buffer **inputs = NEW(work, buffer *, executable->sources.count);
+    for (int i = 0; i < executable->sources.count; i++)
+        inputs[i] = source_buffer(work, job, &executable->sources.at[i]);
+    buffer **outputs = NEW(work, buffer *, results->count);
+    for (int i = 0; i < results->count; i++)
+        outputs[i] = buffer_for_devices(work, context);
+    const volatile int *cancel = job->call->cancel ? job->call->cancel : job->call->host->cancel;
+    program_launch(work, context, executable->compiled, inputs, outputs, cancel);
+    for (int i = 0; i < results->count; i++)
+        copy_bytes(job->call->outputs[i], buffer_on_host(work, outputs[i]), results->at[i].bytes);
+}
+
 static tz_status run_with_scratch(const tz_executable *executable, const void *const *inputs,
                                   execution *call) {
     tz_status status = check_pointers("input", executable->passed.inputs.at, inputs,
@@ -159,6 +207,9 @@ static tz_status run_with_scratch(const tz_executable *executable, const void *c
     if (!call->scratch || (uintptr_t)call->scratch % TZ_SCRATCH_ALIGNMENT != 0)
         return error_set(call->error, TZ_INVALID_ARGUMENT,
                          "run: the scratch is NULL, or not aligned to %d bytes", TZ_SCRATCH_ALIGNMENT);
+    if (executable->compiled->launch)
+        return attempt(&executable->header.context->allocator, run_on_devices,
+                       &(device_run){executable, inputs, call}, call->error);
     const void **operands = (const void **)call->scratch;
     for (int i = 0; i < executable->sources.count; i++) {
         const source *from = &executable->sources.at[i];

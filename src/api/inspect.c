@@ -21,9 +21,12 @@ static void write_module(arena *work, text *out, const trace *traced, const tz_s
     buffer **data = evaluate(work, scope_context(NULL), "emit", captured, count);
     byte_span *captures = NEW(work, byte_span, count);
     for (int i = 0; i < count; i++)
-        captures[i] = (byte_span){data[i]->data, type_bytes(&captured[i]->type)};
+        captures[i] = (byte_span){buffer_on_host(work, data[i]), type_bytes(&captured[i]->type)};
+    const mesh *grid = &scope_context(NULL)->grid;
+    port_placements placed = place_ports(work, grid, traced->program, NULL);
     stablehlo_write(work, out,
-                    &(write_request){traced->program, inputs->entries.count, captures, traced->output_names});
+                    &(write_request){traced->program, inputs->entries.count, captures, traced->output_names,
+                                     .grid = grid, &placed});
 }
 
 static void print_stage(arena *work, text *out, tz_stage stage, const trace *traced, const tz_set *inputs) {

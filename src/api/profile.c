@@ -46,8 +46,9 @@ static void take_profile(arena *work, void *data) {
     function_require("profile", job->function);
     REQUIRE(job->steps && job->count && job->runs > 0, "profile: an argument is NULL, or there are no runs");
     tz_context *context = scope_context(NULL);
-    if (context_backend(context) == &reference_backend)
-        fail(TZ_UNSUPPORTED, "profile: the reference evaluator has no steps to time");
+    if (context->devices || context_backend(context) == &reference_backend)
+        fail(TZ_UNSUPPORTED, "profile: %s has no steps to time",
+             context->devices ? "a plugin" : "the reference evaluator");
     kept_profile *kept = scope_new(sizeof *kept, finalize);
     kept->memory = arena_make(&work->allocator);
     profile times = {.owner = &kept->memory};

@@ -4,6 +4,8 @@
 #include "graph/scope.h"
 #include "passes/passes.h"
 
+static const char CANCELLED[] = "the run was cancelled";
+
 static void finalize(void *self) {
     arena_destroy(&((program *)self)->memory);
 }
@@ -31,7 +33,7 @@ static void compile_for_context(arena *work, const compile_request *request, pro
     if (reason && context->no_fallback)
         fail(TZ_UNSUPPORTED, "%s, and the context allows no fallback", reason);
     chosen->compile(chosen, work, request, out_program);
-    if (out_program->run)
+    if (out_program->run || out_program->launch)
         return;
     arena_destroy(&out_program->memory);
     out_program->prepared_bytes = out_program->preparing_bytes = 0;
@@ -81,14 +83,30 @@ const volatile int *watched_flag(const tz_context *context) {
 
 tz_status program_enter(const program *compiled, bool prepares, execution *call) {
     tz_status status = (prepares ? compiled->prepare : compiled->run)(compiled, call);
-    return status == TZ_CANCELLED ? error_set(call->error, status, "the run was cancelled") : status;
+    return status == TZ_CANCELLED ? error_set(call->error, status, "%s", CANCELLED) : status;
+}
+
+buffer *program_output(arena *holder, tz_context *context, const program *compiled, const tensor_type *type) {
+    return compiled->launch ? buffer_for_devices(holder, context)
+                            : buffer_new(holder, context, type_bytes(type));
+}
+
+void program_launch(arena *work, tz_context *context, const program *compiled, buffer *const *inputs,
+                    buffer *const *outputs, const volatile int *cancel) {
+    if (is_cancelled(&(execution){.cancel = cancel}))
+        fail(TZ_CANCELLED, "%s", CANCELLED);
+    compiled->launch(work, context, compiled, inputs, outputs);
 }
 
 void program_run(arena *work, tz_context *context, const program *compiled, buffer *const *inputs,
                  int input_count, buffer *const *outputs, int output_count) {
+    if (compiled->launch) {
+        program_launch(work, context, compiled, inputs, outputs, watched_flag(context));
+        return;
+    }
     void **pointers = NEW(work, void *, input_count + output_count);
     for (int i = 0; i < input_count + output_count; i++)
-        pointers[i] = (i < input_count ? inputs[i] : outputs[i - input_count])->data;
+        pointers[i] = buffer_on_host(work, i < input_count ? inputs[i] : outputs[i - input_count]);
     buffer *scratch = buffer_new(work, context, compiled->scratch_bytes);
     tz_error error;
     execution call = {(const void *const *)pointers, pointers + input_count, scratch->data,

@@ -23,6 +23,11 @@ program *program_cached(arena *holder, tz_context *context, txpr *source, const 
 const volatile int *watched_flag(const tz_context *context);
 /* Runs or prepares, and gives a cancelled run its message. */
 tz_status program_enter(const program *compiled, bool prepares, execution *call);
+/* The storage for one of its outputs. */
+buffer *program_output(arena *holder, tz_context *context, const program *compiled, const tensor_type *type);
+/* For a program on devices, which sees the flag only before it starts. */
+void program_launch(arena *work, tz_context *context, const program *compiled, buffer *const *inputs,
+                    buffer *const *outputs, const volatile int *cancel);
 void program_run(arena *work, tz_context *context, const program *compiled, buffer *const *inputs,
                  int input_count, buffer *const *outputs, int output_count);
 

@@ -103,11 +103,11 @@ static void print_tensor(arena *work, void *data) {
             "tensor_text: the size of its options is not set, or they use a field that this version lacks");
     REQUIRE(options.digits >= 0 && options.digits <= DBL_DECIMAL_DIG,
             "tensor_text: it can show up to %d digits, not %d", DBL_DECIMAL_DIG, options.digits);
-    const buffer *elements = evaluate(work, scope_context(NULL), "tensor_text", &job->tensor, 1)[0];
+    const char *elements = evaluate_on_host(work, scope_context(NULL), "tensor_text", job->tensor);
     int64_t count = type_elements(&job->tensor->type);
     printer to = {{.owner = work},
                   job->tensor->type,
-                  elements->data,
+                  elements,
                   options.digits,
                   !options.complete && count > MOST_SHOWN};
     to.type.shape = count > 0 ? to.type.shape : TZ_DIMS(0);

@@ -160,3 +160,9 @@ tz_status tz_tensor_set_sharding(tz_tensor *tensor, const char *const *mesh_axes
     tensor->sharding = copy;
     return TZ_OK;
 }
+
+void node_set_sharding(tz_tensor *node, const char *const *mesh_axes) {
+    tz_error error;
+    if (mesh_axes && tz_tensor_set_sharding(node, mesh_axes, rank_of(node), &error) != TZ_OK)
+        fail_with(&error);
+}

@@ -38,6 +38,18 @@ static bool is_input(const lowering *request, const tz_tensor *node) {
     return node->data && !(node->op.kind == TZ_OP_CONSTANT && node->op.constant);
 }
 
+/* An annotation would not survive passes and transformations, so on a mesh it also becomes an op. */
+static int with_sharding(txpr *program, const tz_tensor *node, int value) {
+    if (!node->sharding)
+        return value;
+    txpr_annotate(program, value, NULL, node->sharding);
+    const mesh *grid = &scope_context(node->header.context)->grid;
+    if (grid->sizes.count == 0)
+        return value;
+    tz_dims placement = mesh_place(grid, &node->type, node->sharding);
+    return txpr_append(program, &(operation){TZ_OP_SHARDING, .axes = &placement}, &value, 1);
+}
+
 static int add_input(walk *state, const edge *use) {
     tz_tensor *node = use->tensor;
     found_input found = {object_hold(state->holder, node), use->snapshot ? use->snapshot : node->data,
@@ -46,8 +58,8 @@ static int add_input(walk *state, const edge *use) {
         buffer_give(state->holder, buffer_retain(found.data));
     PUSH(state->holder, state->result.found, found);
     int value = txpr_input(state->result.program, &node->type);
-    txpr_annotate(state->result.program, value, node->name, node->sharding);
-    return value;
+    txpr_annotate(state->result.program, value, node->name, NULL);
+    return with_sharding(state->result.program, node, value);
 }
 
 /* A variable is one input for each of its values that the graph saw. */
@@ -82,8 +94,7 @@ static void finish(walk *state, tz_tensor *node, int edge_count) {
     const int *operands = edge_count ? state->values.at + state->values.count : NULL;
     int value = node->source.tensor ? state->values.at[state->values.count] + node->source_result
                                     : txpr_append(program, &node->op, operands, edge_count);
-    if (node->sharding)
-        txpr_annotate(program, value, NULL, node->sharding);
+    value = with_sharding(program, node, value);
     mark(state, node, value);
     PUSH(state->work, state->values, value);
 }
@@ -118,9 +129,7 @@ lowered lower(arena *holder, const lowering *request) {
     graph_lock(work);
     for (int i = 0; i < request->parameter_count; i++) {
         tz_tensor *parameter = request->parameters[i];
-        int value = txpr_input(program, &parameter->type);
-        txpr_annotate(program, value, NULL, parameter->sharding);
-        mark(&state, parameter, value);
+        mark(&state, parameter, with_sharding(program, parameter, txpr_input(program, &parameter->type)));
     }
     int effect_count = 0;
     tz_tensor *const *effects = request->boundary == BEFORE_TRACE ? scope_effects(&effect_count) : NULL;

@@ -126,12 +126,18 @@ static void close_opened(void *opened) {
     pop();
 }
 
+void scope_open_in(arena *holder, tz_context *context) {
+    if (unopened)
+        fail_out_of_memory();
+    scope *opened = NEW(holder, scope, 1);
+    push(opened, context);
+    arena_defer(holder, close_opened, opened);
+}
+
 void scope_open(arena *holder) {
     if (scope_problem())
         fail_with(scope_problem());
-    scope *opened = NEW(holder, scope, 1);
-    push(opened, innermost->context);
-    arena_defer(holder, close_opened, opened);
+    scope_open_in(holder, innermost->context);
 }
 
 uint64_t scope_open_trace(arena *holder, const char *function) {

@@ -25,7 +25,9 @@ tz_status attempt_in_scope(void (*body)(arena *work, void *data), void *data, tz
 
 /* Opens a scope that closes with `holder`, along with any that a user leaves open inside it. */
 void scope_open(arena *holder);
-/* The same, and it begins a trace. Fails naming `function` if traces nest too deeply. */
+/* The same, with no need of an enclosing scope. */
+void scope_open_in(arena *holder, tz_context *context);
+/* As scope_open, and it begins a trace. Fails naming `function` if traces nest too deeply. */
 uint64_t scope_open_trace(arena *holder, const char *function);
 /* A trace for tangents, whose primals stay in the enclosing trace with their effects. */
 uint64_t scope_open_tangents(arena *holder);

@@ -17,7 +17,7 @@ void graph_lock(arena *holder) {
     arena_defer(holder, unlock, NULL);
 }
 
-static buffer *retain_data(const tz_tensor *node) {
+buffer *node_retain_data(const tz_tensor *node) {
     lock_take(GRAPH_LOCK);
     buffer *data = buffer_retain(node->data);
     lock_give(GRAPH_LOCK);
@@ -27,7 +27,7 @@ static buffer *retain_data(const tz_tensor *node) {
 edge edge_to(tz_tensor *tensor, bool is_live) {
     atomic_fetch_add_explicit(&tensor->consumers, 1, memory_order_relaxed);
     return (edge){object_retain(tensor),
-                  tensor->op.kind == TZ_OP_VARIABLE && !is_live ? retain_data(tensor) : NULL};
+                  tensor->op.kind == TZ_OP_VARIABLE && !is_live ? node_retain_data(tensor) : NULL};
 }
 
 void edge_release(edge *held) {
@@ -113,7 +113,7 @@ tz_tensor *node_input(const tz_tensor *node, int index, int *out_count) {
 }
 
 buffer *node_data(arena *holder, const tz_tensor *node) {
-    buffer *data = retain_data(node);
+    buffer *data = node_retain_data(node);
     return data ? buffer_give(holder, data) : NULL;
 }
 

@@ -72,6 +72,10 @@ void node_set_data(tz_tensor *node, buffer *data);
 tz_tensor *node_input(const tz_tensor *node, int index, int *out_count);
 /* Its current data, held by `holder`; NULL if it has none. */
 buffer *node_data(arena *holder, const tz_tensor *node);
+/* The same, but the caller releases it. */
+buffer *node_retain_data(const tz_tensor *node);
+/* Copies a name or NULL for each axis. A NULL list changes nothing. */
+void node_set_sharding(tz_tensor *node, const char *const *mesh_axes);
 /* Replaces a variable's data. */
 void node_replace_data(tz_tensor *node, buffer *data);
 /* Makes further use of the node an error. Its data goes, unless an op that was built before needs it. */

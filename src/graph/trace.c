@@ -6,6 +6,18 @@
 
 #include <string.h>
 
+/* With no mesh it changes nothing, and so needs no trace of its own. */
+static const char *const *sharding_in_force(const tz_tensor *input) {
+    return input->sharding && scope_context(NULL)->grid.sizes.count > 0 ? input->sharding : NULL;
+}
+
+static void sharding_key(text *out, const tz_tensor *input) {
+    const char *const *names = sharding_in_force(input);
+    text_number(out, names != NULL);
+    for (int axis = 0; names && axis < rank_of(input); axis++)
+        text_append(out, names[axis] ? names[axis] : "", (names[axis] ? strlen(names[axis]) : 0) + 1);
+}
+
 /* A program's key begins with a count, so it is never one of these. */
 static void signature_key(text *out, const tz_function *function, const tz_set *inputs) {
     text_number(out, ABSENT);
@@ -16,6 +28,7 @@ static void signature_key(text *out, const tz_function *function, const tz_set *
         text_append(out, input->name, strlen(input->name) + 1);
         type_key(out, &input->tensor->type);
         text_number(out, input->tensor->is_weak);
+        sharding_key(out, input->tensor);
     }
 }
 
@@ -81,6 +94,7 @@ static void run_callback(arena *work, trace *traced, const tz_function *function
         const entry *input = &inputs->entries.at[i];
         tz_tensor *parameter = trace_parameter(&input->tensor->type);
         parameter->is_weak = input->tensor->is_weak;
+        node_set_sharding(parameter, sharding_in_force(input->tensor));
         tz_put(in, input->name, parameter);
     }
     set_require(function->name, in);

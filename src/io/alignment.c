@@ -30,5 +30,6 @@ void align_inputs(arena *work, const backend *runner, const txpr *source, buffer
     if (!is_misaligned || (runner->target && !may_run_as_c(source, false)))
         return;
     for (int i = 0; i < count; i++)
-        buffer_align(work, inputs[i]);
+        if (inputs[i]->misaligned_bytes > 0)
+            buffer_align(work, inputs[i]);
 }

@@ -77,7 +77,7 @@ static void save_tensor(arena *work, void *data) {
     text preamble = npy_preamble(work, type);
     writer *out = writer_open(work, job->path);
     write_bytes(out, preamble.chars, preamble.length);
-    write_bytes(out, node_data(work, job->tensor)->data, type_bytes(type));
+    write_bytes(out, buffer_on_host(work, node_data(work, job->tensor)), type_bytes(type));
     writer_commit(work, out);
 }
 
@@ -96,7 +96,8 @@ static void save_set(arena *work, void *data) {
     named_array *arrays = NEW(work, named_array, count);
     for (int i = 0; i < count; i++) {
         const entry *saved = &job->set->entries.at[i];
-        arrays[i] = (named_array){saved->name, &saved->tensor->type, node_data(work, saved->tensor)->data};
+        arrays[i] = (named_array){saved->name, &saved->tensor->type,
+                                  buffer_on_host(work, node_data(work, saved->tensor))};
     }
     writer *out = writer_open(work, job->path);
     if (job->format == TZ_ARCHIVE_SAFETENSORS)

@@ -63,6 +63,8 @@ int64_t fft_scratch_bytes(const tensor_type *operand, const fft_attributes *fft)
 void evaluate_matrix(const evaluation *site);
 int64_t matrix_scratch_bytes(const tensor_type *result);
 tz_status evaluate_check(const evaluation *site);
+/* Its scratch has two ints for each replica. */
+tz_status evaluate_exchange(const evaluation *site);
 /* Calls, loops, branches and users' kernels. */
 void opaque_prepare(arena *owner, reference_step *step);
 tz_status evaluate_opaque(const evaluation *site);

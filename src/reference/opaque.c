@@ -16,6 +16,8 @@ void opaque_prepare(arena *owner, reference_step *step) {
         step->library = routine_prepare(owner, step->source, step->instruction, 0);
         step->scratch_bytes = step->library->workspace_bytes;
     }
+    if (op->kind == TZ_OP_EXCHANGE)
+        step->scratch_bytes = 2 * (int64_t)op->exchange->replicas.size;
     step->regions = NEW(owner, const reference_block *, op->region_count);
     for (int i = 0; i < op->region_count; i++) {
         step->regions[i] = block_prepare(owner, op->regions[i]);
@@ -69,6 +71,7 @@ tz_status evaluate_opaque(const evaluation *site) {
         return run_region(site, 0, 0, site->data + site->count);
     switch (site->op->kind) {
     case TZ_OP_BARRIER:
+    case TZ_OP_SHARDING:
         copy_operands(site);
         return TZ_OK;
     case TZ_OP_WHILE:
@@ -81,6 +84,8 @@ tz_status evaluate_opaque(const evaluation *site) {
         return TZ_OK;
     case TZ_OP_CHECK:
         return evaluate_check(site);
+    case TZ_OP_EXCHANGE:
+        return evaluate_exchange(site);
     default:
         return evaluate_kernel(site);
     }

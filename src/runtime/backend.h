@@ -23,6 +23,11 @@ struct program {
     /* Neither allocates, and neither needs an attempt. `prepare` reads only bound inputs; it may be NULL. */
     tz_status (*prepare)(const program *self, execution *call);
     tz_status (*run)(const program *self, execution *call);
+    /* A program for devices has these instead. Its outputs are each a buffer_for_devices, or a donor's
+     * buffer. */
+    void (*launch)(arena *work, tz_context *context, const program *self, buffer *const *inputs,
+                   buffer *const *outputs);
+    const port_placements *placed;
 };
 
 /* A back end adds its steps here, with the work of one call. The program adds calls and time as it runs. */
@@ -49,8 +54,8 @@ typedef struct backend {
     const char *name;
     const char *isa;
     const void *target;
-    /* Fills in `out_program`, whose memory holds all that it needs. It has no `run` if the system denies
-     * executable memory. */
+    /* Fills in `out_program`, whose memory holds all that it needs. On the host it has no `run` if the system
+     * denies executable memory. */
     void (*compile)(const struct backend *self, arena *work, const compile_request *request,
                     program *out_program);
 } backend;

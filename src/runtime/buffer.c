@@ -35,6 +35,8 @@ bool buffer_pool_trim(buffer_pool *pool, const tz_allocator *allocator) {
     lock_give(lock_of(pool));
     while (doomed) {
         buffer *next = doomed->next_idle;
+        if (doomed->is_pinned)
+            doomed->context->devices->unpin(doomed->context->devices, doomed);
         memory_free(allocator, doomed);
         doomed = next;
     }
@@ -89,11 +91,12 @@ buffer *buffer_new(arena *holder, tz_context *context, size_t bytes) {
         fail_out_of_memory();
     int size_class = class_of(bytes);
     buffer *taken = take_idle(&context->buffers, size_class);
+    bool is_pinned = taken && taken->is_pinned;
     if (!taken)
         taken = take_fresh(&context->buffers, &context->allocator, class_bytes(size_class));
     if (!taken)
         budget_fail(context->funds, "a buffer", bytes, sizeof *taken + CACHE_LINE + class_bytes(size_class));
-    *taken = (buffer){1, size_class, context_retain(context), .data = taken->room};
+    *taken = (buffer){1, size_class, context_retain(context), .data = taken->room, .is_pinned = is_pinned};
     return buffer_give(holder, taken);
 }
 
@@ -105,21 +108,30 @@ buffer *buffer_copy(arena *holder, tz_context *context, const void *data, size_t
 
 buffer *buffer_borrow(arena *holder, object *lender, const char *data, size_t bytes, size_t alignment) {
     buffer *borrowed = buffer_new(holder, lender->context, 0);
-    borrowed->data = (char *)data;
+    borrowed->data = bytes ? (char *)data : borrowed->room;
     borrowed->lender = object_retain(lender);
     borrowed->misaligned_bytes = (uintptr_t)data % alignment ? bytes : 0;
     return borrowed;
 }
 
+char *buffer_move(buffer *storage, buffer *copy) {
+    if (atomic_compare_exchange_strong(&storage->copy, &(buffer *){NULL}, copy))
+        buffer_retain(copy);
+    char *data = atomic_load(&storage->copy)->room;
+    storage->data = data;
+    return data;
+}
+
 void buffer_align(arena *work, buffer *storage) {
+    const char *data = buffer_on_host(work, storage);
     if (storage->misaligned_bytes == 0)
         return;
-    if (!atomic_load(&storage->copy)) {
-        buffer *copy = buffer_copy(work, storage->context, storage->data, storage->misaligned_bytes);
-        if (atomic_compare_exchange_strong(&storage->copy, &(buffer *){NULL}, copy))
-            buffer_retain(copy);
-    }
-    storage->data = atomic_load(&storage->copy)->room;
+    buffer *copy = atomic_load(&storage->copy);
+    buffer_move(storage, copy ? copy : buffer_copy(work, storage->context, data, storage->misaligned_bytes));
+}
+
+size_t buffer_capacity(const buffer *storage) {
+    return class_bytes(storage->size_class);
 }
 
 size_t buffer_weight(const buffer *storage) {
@@ -136,6 +148,7 @@ void buffer_release(buffer *storage) {
     if (!storage || atomic_fetch_sub(&storage->references, 1) > 1)
         return;
     object_release(storage->lender);
+    object_release(storage->on_devices);
     buffer_release(storage->copy);
     tz_context *context = storage->context;
     buffer_pool *pool = &context->buffers;

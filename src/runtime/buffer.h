@@ -7,16 +7,20 @@
 
 #include <stdatomic.h>
 
+typedef struct device_array device_array;
+
 typedef struct buffer {
     atomic_int references;
     int size_class;
     tz_context *context;
     struct buffer *next_idle;
-    char *_Atomic data; /* `room`, unless the buffer is borrowed */
+    char *_Atomic data; /* `room`, unless the buffer is borrowed; NULL while it is only on devices */
     /* A borrowed buffer is read-only. If it is misaligned for its dtype, it may move to a copy. */
     object *lender;
     size_t misaligned_bytes;
-    struct buffer *_Atomic copy;
+    struct buffer *_Atomic copy; /* also of what was fetched from devices */
+    device_array *_Atomic on_devices;
+    atomic_bool is_pinned; /* its room, by its context's devices */
     _Alignas(CACHE_LINE) char room[];
 } buffer;
 
@@ -41,8 +45,21 @@ buffer *buffer_new(arena *holder, tz_context *context, size_t bytes);
 buffer *buffer_copy(arena *holder, tz_context *context, const void *data, size_t bytes);
 /* Memory that stays valid while `lender` is retained. Its elements should be aligned to `alignment`. */
 buffer *buffer_borrow(arena *holder, object *lender, const char *data, size_t bytes, size_t alignment);
-/* Makes the data aligned for its dtype, from now on. Threads that are reading it may go on doing so. */
+/* Makes `copy` hold its data from now on, unless another does already, and returns the data. */
+char *buffer_move(buffer *storage, buffer *copy);
+char *buffer_fetch(arena *work, buffer *storage);
+
+/* Its data, which is fetched if it is only on devices. */
+static inline char *buffer_on_host(arena *work, buffer *storage) {
+    char *data = storage->data;
+    return data ? data : buffer_fetch(work, storage);
+}
+
+/* The same, and makes the data aligned for its dtype, from now on. Threads that are reading it may go on
+ * doing so. */
 void buffer_align(arena *work, buffer *storage);
+/* The bytes of its room. */
+size_t buffer_capacity(const buffer *storage);
 /* The bytes that it keeps from the allocator. */
 size_t buffer_weight(const buffer *storage);
 /* These ignore NULL. */

@@ -113,6 +113,8 @@ void tz_context_release(tz_context *context) {
     threads_destroy(&context->threads);
     cache_destroy(&context->cached);
     buffer_pool_trim(&context->buffers, &allocator);
+    if (context->devices)
+        context->devices->close(context->devices);
     budget_close(context->funds);
     memory_free(&allocator, context);
 }

@@ -5,6 +5,7 @@
 #include "runtime/budget.h"
 #include "runtime/buffer.h"
 #include "runtime/cache.h"
+#include "runtime/devices.h"
 #include "runtime/threads.h"
 
 struct tz_context {
@@ -12,6 +13,8 @@ struct tz_context {
     budget *funds;
     tz_allocator allocator;        /* from `funds` */
     const struct backend *backend; /* NULL for the best that this machine has */
+    device_set *devices;           /* NULL if programs run in the host's memory */
+    mesh grid;
     const char *_Atomic slow_path; /* why it cannot run generated code, once that is known */
     atomic_bool is_probed;
     tz_host host; /* the user's, or else one for `threads` */

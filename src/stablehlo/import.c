@@ -138,7 +138,8 @@ static void import_op(arena *work, import_frame *frame, const mlir_op *op) {
 }
 
 static bool is_return(const mlir_op *op) {
-    return strcmp(op->name, "func.return") == 0 || strcmp(op->name, "stablehlo.return") == 0;
+    return strcmp(op->name, "func.return") == 0 || strcmp(op->name, "stablehlo.return") == 0 ||
+           strcmp(op->name, "sdy.return") == 0;
 }
 
 tensor_array import_region(arena *work, import_frame *frame, const mlir_region *region,

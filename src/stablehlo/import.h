@@ -40,7 +40,7 @@ enum { STATIC, DYNAMIC };
 
 /* Each list ends with a NULL name. An elementwise primitive with no attributes needs no rule. */
 extern const import_rule basic_rules[], control_rules[], contraction_rules[], indexing_rules[],
-    reduction_rules[], movement_rules[], check_rules[], math_rules[], matrix_rules[];
+    reduction_rules[], movement_rules[], check_rules[], math_rules[], matrix_rules[], collective_rules[];
 
 /* Adds a result. */
 void give(import_site *site, tz_tensor *result);
@@ -91,6 +91,7 @@ typedef struct importer {
     bool hides_constants;
     bool has_platforms;
     bool is_symbolic;
+    bool is_manual;         /* inside a manual computation */
     const mlir_op *current; /* the op to blame for a failure */
     int depth;
     int most_known_branches; /* of a case whose index was known */
@@ -115,6 +116,7 @@ void explain_unknown(const char *name, tz_error *error);
 /* The tensor that an attribute holds. */
 tz_tensor *import_elements(const import_site *site, const mlir_attribute *value);
 tz_tensor *token_new(void);
+void import_manual_computation(import_site *site);
 void import_scan(import_site *site);
 void import_shape_assertion(import_site *site);
 /* A region may compute in a wider dtype than its operands have. */

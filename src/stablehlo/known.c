@@ -18,7 +18,7 @@ static byte_span evaluate_alone(arena *work, tz_tensor *x) {
     lowered graph = lower_alone(local, x);
     const void **inputs = NEW(local, const void *, graph.found.count);
     for (int i = 0; i < graph.found.count; i++)
-        inputs[i] = graph.found.at[i].data->data;
+        inputs[i] = buffer_on_host(local, graph.found.at[i].data);
     program *compiled = NEW(local, program, 1);
     compiled->memory = arena_make(&local->allocator);
     arena_defer(local, destroy_memory, compiled);

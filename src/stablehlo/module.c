@@ -13,9 +13,9 @@ static void add_rule(arena *owner, stablehlo_module *module, const import_rule *
 }
 
 static void add_rules(arena *owner, stablehlo_module *module) {
-    static const import_rule *const lists[] = {basic_rules,       movement_rules,  indexing_rules,
-                                               contraction_rules, reduction_rules, control_rules,
-                                               check_rules,       math_rules,      matrix_rules};
+    static const import_rule *const lists[] = {
+        basic_rules,   movement_rules, indexing_rules, contraction_rules, reduction_rules,
+        control_rules, check_rules,    math_rules,     matrix_rules,      collective_rules};
     for (int kind = 0; kind < OP_COUNT; kind++) {
         const op_info *info = &op_table[kind];
         import_rule rule = {info->stablehlo_name, import_elementwise, info->operand_count, kind};
@@ -73,6 +73,13 @@ const mlir_op *module_function(const stablehlo_module *module, const char *name)
     return position == ABSENT ? NULL : module->functions.at[position];
 }
 
+const mlir_op *module_mesh(const stablehlo_module *module, const char *name) {
+    for (int i = 0; i < module->meshes.count; i++)
+        if (strcmp(mlir_string(mlir_get(&module->meshes.at[i]->attributes, "sym_name")), name) == 0)
+            return module->meshes.at[i];
+    return NULL;
+}
+
 const stablehlo_module *module_parse(arena *owner, tz_context *context, const char *file, byte_span source) {
     stablehlo_module *module = NEW(owner, stablehlo_module, 1);
     module->file = arena_string(owner, file);
@@ -84,7 +91,9 @@ const stablehlo_module *module_parse(arena *owner, tz_context *context, const ch
         const mlir_op *op = body->ops.at[i];
         if (strcmp(op->name, "func.func") == 0)
             add_function(owner, module, op);
-        else if (strcmp(op->name, "sdy.mesh") != 0)
+        else if (strcmp(op->name, "sdy.mesh") == 0)
+            PUSH(owner, module->meshes, op);
+        else
             fail_at(&op->where, TZ_INVALID_ARGUMENT, "expected one module of functions, but found %s",
                     op->name);
     }

@@ -6,7 +6,8 @@
 static const char python[] = "calls back into Python, which cannot run here: remove jax.debug.print, "
                              "pure_callback, io_callback and their like before exporting";
 static const char accelerator[] = "is for a GPU or TPU: export with \"cpu\" among the platforms";
-static const char devices[] = "needs several devices, which are not supported: export the function unsharded";
+static const char devices[] =
+    "needs several devices in a way that is not supported: export the function unsharded";
 static const char host[] =
     "exchanges data with a host, which is not supported: pass the data as inputs and results";
 
@@ -24,9 +25,6 @@ static const struct {
     {"@Qr", accelerator},
     {"@LuDecomposition", accelerator},
     {"@ProductOfElementaryHouseholderReflectors", accelerator},
-    {"stablehlo.all_*", devices},
-    {"stablehlo.collective_*", devices},
-    {"stablehlo.reduce_scatter", devices},
     {"stablehlo.async_*", devices},
     {"sdy.*", devices},
     {"stablehlo.infeed", host},

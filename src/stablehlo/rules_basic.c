@@ -51,10 +51,6 @@ static void import_dimension_size(import_site *site) {
     give(site, splat(&(tensor_type){TZ_I32, {0}}, (scalar){.integer = type->shape.at[axis]}));
 }
 
-static void import_only_device(import_site *site) {
-    give(site, tz_zeros(TZ_U32, TZ_NO_DIMS));
-}
-
 static void import_convert(import_site *site) {
     give(site, convert_to(site->operands[0], declared_type(site, 0)->dtype));
 }
@@ -112,8 +108,6 @@ const import_rule basic_rules[] = {
     {"stablehlo.dynamic_iota", import_iota, 1, 0},
     {"stablehlo.get_dimension_size", import_dimension_size, 1, 0},
     {"@shape_assertion", import_shape_assertion, VARIADIC, 0},
-    {"stablehlo.replica_id", import_only_device, 0, 0},
-    {"stablehlo.partition_id", import_only_device, 0, 0},
     {"stablehlo.convert", import_convert, 1, 0},
     {"stablehlo.compare", import_compare, 2, 0},
     {"stablehlo.select", import_select, 3, 0},

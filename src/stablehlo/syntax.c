@@ -336,21 +336,6 @@ static void parse_scan(parser *in, mlir_op *op) {
     parse_signature(in, op);
 }
 
-/* sharding: operand attribute signature */
-static void parse_sharding(parser *in, mlir_op *op) {
-    parse_operand(in, op);
-    parse_attribute(in);
-    parse_signature(in, op);
-}
-
-/* mesh: symbol '=' attribute dictionary? */
-static void parse_mesh(parser *in, mlir_op *op) {
-    parse_symbol(in);
-    expect(in, "=");
-    parse_attribute(in);
-    parse_optional_entries(in, &op->attributes);
-}
-
 void parse_stablehlo_op(parser *in, mlir_op *op) {
     static const struct {
         const char *name;
@@ -374,8 +359,10 @@ void parse_stablehlo_op(parser *in, mlir_op *op) {
         {"chlo.scan", parse_scan},
         {"check.expect_eq_const", parse_check_constant},
         {"check.expect_almost_eq_const", parse_check_constant},
-        {"sdy.sharding_constraint", parse_sharding},
-        {"sdy.reshard", parse_sharding},
+        {"sdy.sharding_constraint", parse_sharding_constraint},
+        {"sdy.reshard", parse_sharding_constraint},
+        {"sdy.manual_computation", parse_manual_computation},
+        {"sdy.return", parse_return},
         {"sdy.mesh", parse_mesh},
     };
     for (int i = 0; i < COUNT_OF(forms); i++) {

@@ -15,7 +15,12 @@ struct writer {
     text functions; /* those that follow main */
     int value_count;
     int function_count;
+    const mesh *grid;
 };
+
+const mesh *writer_mesh(const writer *out) {
+    return out->grid;
+}
 
 const char *format_text(arena *owner, const char *format, ...) {
     text out = {.owner = owner};
@@ -197,31 +202,56 @@ void write_inline(const write_site *site, const txpr *source) {
         site->results[i].name = outputs[i].name;
 }
 
-/* Only main has names for its ports, and it has captures for its last inputs. */
-static void write_function(writer *out, const char *declaration, const write_request *request) {
+/* `own` is an attribute of the port, or NULL. */
+static void write_port_attributes(const writer *out, const char *own, const tz_dims *placement) {
+    bool is_placed = placement && out->grid;
+    if (own || is_placed)
+        text_print(out->body, " {%s%s%s%s}", own ? own : "", own && is_placed ? ", " : "",
+                   is_placed ? "sdy.sharding = " : "",
+                   is_placed ? sharding_text(out->work, out->grid, placement) : "");
+}
+
+static void write_parameters(const writer *out, const write_request *request, const written *inputs) {
     const txpr *source = request->source;
-    written *inputs = fresh_inputs(out, source);
-    text_print(out->body, "  func.func %s(", declaration);
+    const char **aliases = NEW(out->work, const char *, source->inputs.count);
+    for (int i = 0; request->donors && i < source->outputs.count; i++)
+        if (request->donors[i] != ABSENT)
+            aliases[request->donors[i]] = format_text(out->work, "tf.aliasing_output = %d : i32", i);
     for (int i = 0; i < request->input_count; i++) {
         const char *name = source->variables.at[source->inputs.at[i]].name;
         text_print(out->body, "%s", i ? ", " : "");
         print_values(out, &inputs[i], 1, NAMES | TYPES);
+        write_port_attributes(out, aliases[i], request->placed ? &request->placed->inputs[i] : NULL);
         if (name) {
             text_print(out->body, " loc(");
             text_quoted(out->body, name);
             text_print(out->body, ")");
         }
     }
-    text_print(out->body, ") -> (");
-    for (int i = 0; i < source->outputs.count; i++) {
-        text_print(out->body, "%s", i ? ", " : "");
-        mlir_print_type(out->body, output_type(source, i));
+}
+
+static void write_result_types(const writer *out, const write_request *request) {
+    for (int i = 0; i < request->source->outputs.count; i++) {
+        text name = {.owner = out->work};
         if (request->output_names) {
-            text_print(out->body, " {jax.result_info = ");
-            text_quoted(out->body, request->output_names[i]);
-            text_print(out->body, "}");
+            text_print(&name, "jax.result_info = ");
+            text_quoted(&name, request->output_names[i]);
         }
+        text_print(out->body, "%s", i ? ", " : "");
+        mlir_print_type(out->body, output_type(request->source, i));
+        write_port_attributes(out, name.length ? text_string(&name) : NULL,
+                              request->placed ? &request->placed->outputs[i] : NULL);
     }
+}
+
+/* Only main has names for its ports, and it has captures for its last inputs. */
+static void write_function(writer *out, const char *declaration, const write_request *request) {
+    const txpr *source = request->source;
+    written *inputs = fresh_inputs(out, source);
+    text_print(out->body, "  func.func %s(", declaration);
+    write_parameters(out, request, inputs);
+    text_print(out->body, ") -> (");
+    write_result_types(out, request);
     text_print(out->body, ") {\n");
     out->depth = 2;
     for (int i = request->input_count; i < source->inputs.count; i++)
@@ -262,7 +292,14 @@ void stablehlo_write(arena *work, text *out, const write_request *request) {
     writer state = {work, out, .functions = {.owner = work}};
     text_print(out, "module @");
     text_quoted(out, request->source->name && *request->source->name ? request->source->name : "program");
+    if (request->grid && mesh_devices(request->grid) > 1) {
+        state.grid = request->grid;
+        text_print(out, " attributes {mhlo.num_partitions = %d : i32, mhlo.num_replicas = 1 : i32}",
+                   mesh_devices(state.grid));
+    }
     text_print(out, " {\n");
+    if (state.grid)
+        write_mesh(out, state.grid);
     write_function(&state, "public @main", request);
     text_print(out, "%s}\n", text_string(&state.functions));
 }

@@ -4,6 +4,7 @@
 
 #include "graph/region.h"
 #include "mlir/module.h"
+#include "txpr/mesh.h"
 
 /* A module whose "main" is the program. `captures` has the elements of each input from `input_count` on,
  * which become constants. */
@@ -12,6 +13,10 @@ typedef struct write_request {
     int input_count;
     const byte_span *captures;
     const char *const *output_names;
+    /* The rest may be NULL. With no mesh, shardings are left out. */
+    const mesh *grid;
+    const port_placements *placed;
+    const int *donors; /* for each output, ABSENT or the input whose memory it may take */
 } write_request;
 
 /* Needs a scope. */
@@ -39,6 +44,7 @@ typedef struct write_site {
 typedef void write_rule(const write_site *site);
 /* For FFT, Cholesky, LU, triangular solves and LAPACK's calls. */
 write_rule write_matrix;
+write_rule write_sharding;
 /* For any op. */
 write_rule write_instruction;
 /* What builds the site from other ops, if it cannot be written as it is; otherwise NULL. Its data is the
@@ -55,6 +61,11 @@ written write_constant(writer *out, const tensor_type *type, byte_span elements)
 /* The site as what the recipe builds from its operands. If `composite` is not NULL that goes in a function,
  * as the decomposition of a composite with this name. */
 void write_expansion(const write_site *site, const char *composite, region_recipe recipe);
+
+/* NULL if there is none. */
+const mesh *writer_mesh(const writer *out);
+void write_mesh(text *out, const mesh *grid);
+const char *sharding_text(arena *owner, const mesh *grid, const tz_dims *placement);
 
 PRINTF_LIKE(2) const char *format_text(arena *owner, const char *format, ...);
 /* "array<i64: 1, 2>" and "[1, 2]". */

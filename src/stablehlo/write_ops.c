@@ -181,6 +181,12 @@ static void write_check(const write_site *site) {
         write_plain(site, name);
 }
 
+static void refuse_exchange(const write_site *site) {
+    fail(TZ_UNSUPPORTED,
+         "a collective among %d replicas cannot be written as StableHLO: shard it over a mesh instead",
+         exchange_replicas(site->op->exchange));
+}
+
 static void write_call(const write_site *site) {
     const txpr *callee = site->op->regions[0];
     if (callee->stands_for)
@@ -223,6 +229,8 @@ static write_rule *const rules[OP_COUNT] = {
     [TZ_OP_LU] = write_matrix,
     [TZ_OP_TRIANGULAR_SOLVE] = write_matrix,
     [TZ_OP_LAPACK] = write_matrix,
+    [TZ_OP_SHARDING] = write_sharding,
+    [TZ_OP_EXCHANGE] = refuse_exchange,
     [TZ_OP_CHECK] = write_check,
     [TZ_OP_CALL] = write_call,
     [TZ_OP_CHECKPOINT] = write_call,

@@ -1,6 +1,8 @@
 /* The replay, and the rules of the ops that only need their attributes to make room for the batch. */
 #include "transform/batch.h"
 
+#include "txpr/mesh.h"
+
 #include "passes/passes.h"
 
 tz_tensor *with_batch(batched x, int64_t size) {
@@ -62,6 +64,9 @@ static bool make_room(const operation *op, int64_t size, any_attributes *out) {
     case TZ_OP_REDUCE:
         out->dims = axes_shifted(*op->axes);
         return true;
+    case TZ_OP_SHARDING:
+        out->dims = after(LEFT_OPEN, *op->axes);
+        return true;
     case TZ_OP_CONCATENATE:
     case TZ_OP_SORT:
         out->axis = *op->axis + 1;
@@ -119,7 +124,15 @@ static tensor_array batch_barrier(const batch_site *site) {
     return primitive_all(site->work, site->op, operand_tensors(site).at, site->count);
 }
 
+/* The rows that it swaps stay first. */
+static tensor_array batch_exchange(const batch_site *site) {
+    int64_t axis = site->op->exchange->is_permutation ? 0 : 1;
+    tz_tensor *moved = primitive(site->op, TENSORS(move_axis(site->operands[0].tensor, 0, axis)));
+    return TENSOR_ARRAY(site->work, move_axis(moved, axis, 0));
+}
+
 static batch_rule *const rules[OP_COUNT] = {
+    [TZ_OP_EXCHANGE] = batch_exchange,
     [TZ_OP_DOT_GENERAL] = batch_dot,
     [TZ_OP_CONVOLUTION] = batch_convolution,
     [TZ_OP_GATHER] = batch_gather,

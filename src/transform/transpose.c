@@ -118,6 +118,8 @@ static tz_tensor *transpose_view(const transpose_site *site) {
         return permute(c, dims_invert(*op->axes));
     case TZ_OP_REVERSE:
         return reverse_axes(c, *op->axes);
+    case TZ_OP_SHARDING:
+        return primitive(op, TENSORS(c));
     case TZ_OP_CONCATENATE:
         return slice_axis(c, (int)*op->axis, site->offset, site->offset + shape->at[*op->axis]);
 
@@ -131,7 +133,24 @@ static tz_tensor *transpose_view(const transpose_site *site) {
     }
 }
 
+/* Swapping rows is its own transpose, and a permutation's is its inverse. */
+static tz_tensor *transpose_exchange(const transpose_site *site) {
+    exchange_attributes back = *site->op->exchange;
+    int count = exchange_replicas(&back);
+    if (back.is_permutation) {
+        int *senders = NEW(site->work, int, count);
+        for (int i = 0; i < count; i++)
+            senders[i] = ABSENT;
+        for (int i = 0; i < count; i++)
+            if (exchange_entry(&back, i) != ABSENT)
+                senders[exchange_entry(&back, i)] = i;
+        back.replicas.data = senders;
+    }
+    return primitive(&(operation){TZ_OP_EXCHANGE, .exchange = &back}, TENSORS(site->cotangent));
+}
+
 static transpose_rule *const rules[OP_COUNT] = {
+    [TZ_OP_EXCHANGE] = transpose_exchange,
     [TZ_OP_BROADCAST] = transpose_broadcast,
     [TZ_OP_SLICE] = transpose_slice,
     [TZ_OP_PAD] = transpose_pad,

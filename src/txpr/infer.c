@@ -231,9 +231,14 @@ static void dispatch(const inference *site) {
     case TZ_OP_CASE:
         infer_case(site);
         break;
+    case TZ_OP_EXCHANGE:
     case TZ_OP_BARRIER:
         for (int i = 0; i < site->count; i++)
             site->results[i] = *site->operands[i];
+        break;
+    case TZ_OP_SHARDING:
+        ENSURE(site->op->axes->count == site->operands[0]->shape.count);
+        site->results[0] = *site->operands[0];
         break;
     case TZ_OP_PULLBACK:
         for (int i = 0; i < infer_result_count(site->op, site->count); i++)

@@ -151,6 +151,8 @@ const op_info op_table[OP_COUNT] = {
     [TZ_OP_CHECK]  = {"check", NULL, TZ_CATEGORY_CUSTOM, 2, ANY_DTYPE, OPAQUE | EFFECT,
                       FIELDS(INTEGER("mode"), INTEGER(NULL), INTEGER(NULL), INTEGER(NULL), INTEGER("line"),
                              INTEGER(NULL), INTEGER(NULL), BYTES, BYTES)},
+    [TZ_OP_EXCHANGE] = {"exchange", NULL, TZ_CATEGORY_CUSTOM, 1, ANY_DTYPE, OPAQUE | EFFECT,
+                        FIELDS(INTEGER("is_permutation"), BYTES)},
     [TZ_OP_CALL]   = {"call", "func.call", TZ_CATEGORY_CUSTOM, VARIADIC, ANY_DTYPE, OPAQUE | CALLS, NULL},
     [TZ_OP_WHILE]  = {"while", "stablehlo.while", TZ_CATEGORY_CUSTOM, VARIADIC, ANY_DTYPE, OPAQUE, NULL},
     [TZ_OP_CASE]   = {"case", "stablehlo.case", TZ_CATEGORY_CUSTOM, VARIADIC, SIGNED, OPAQUE, NULL},
@@ -159,6 +161,7 @@ const op_info op_table[OP_COUNT] = {
 
     [TZ_OP_BARRIER]    = {"barrier", "stablehlo.optimization_barrier", TZ_CATEGORY_CUSTOM, VARIADIC, ANY_DTYPE,
                           OPAQUE, NULL},
+    [TZ_OP_SHARDING]   = {"sharding", NULL, TZ_CATEGORY_CUSTOM, 1, ANY_DTYPE, OPAQUE, FIELDS(DIMS("placement"))},
     [TZ_OP_CHECKPOINT] = STEERING("checkpoint"),
     [TZ_OP_CUSTOM_JVP] = STEERING("custom_jvp"),
     [TZ_OP_CUSTOM_VJP] = STEERING("custom_vjp"),

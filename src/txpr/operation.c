@@ -109,6 +109,13 @@ scalar constant_element(const constant_attributes *constant, int64_t index) {
                        constant_is_splat(constant) ? 0 : index);
 }
 
+int exchange_entry(const exchange_attributes *how, int position) {
+    int replica = 0;
+    copy_bytes(&replica, (const char *)how->replicas.data + (size_t)position * sizeof replica,
+               sizeof replica);
+    return replica;
+}
+
 tz_dims dot_free_axes(const dot_attributes *dot, int side, int rank) {
     return dims_others(rank, dims_join(dot->batch[side], dot->contracted[side]));
 }

@@ -140,6 +140,21 @@ typedef struct check_attributes {
     byte_span excerpt;
 } check_attributes;
 
+/* The one op that reaches other replicas. `replicas` has an int for each. In a permutation it is where that
+ * one sends its operand, or ABSENT. Otherwise it lists groups as long as the operand's first axis, and row j
+ * of member i becomes row i of member j. */
+typedef struct exchange_attributes {
+    int64_t is_permutation;
+    byte_span replicas;
+} exchange_attributes;
+
+static inline int exchange_replicas(const exchange_attributes *how) {
+    return (int)(how->replicas.size / sizeof(int));
+}
+
+/* The table need not be aligned. */
+int exchange_entry(const exchange_attributes *how, int position);
+
 /* A user's kernel, by its position in the registry, and the type of its result. */
 typedef struct custom_attributes {
     int64_t dtype;
@@ -148,9 +163,10 @@ typedef struct custom_attributes {
 } custom_attributes;
 
 /* Regions are closed: they see only their own inputs. Those of reduce, reduce-window, cumulative, scatter and
- * sort are elementwise programs over scalars. Five ops have no namesake in StableHLO, or mean more here:
+ * sort are elementwise programs over scalars. Six ops have no namesake in StableHLO, or mean more here:
  *
  *     barrier     Gives its operands. Work on them is not merged with work on its results.
+ *     sharding    Gives its operand, placed on the mesh as `axes` says. Only a context with a mesh makes it.
  *     checkpoint  A call whose derivative keeps only the operands, and computes the rest again.
  *     custom_jvp  A call with a rule: (results, tangents of the first operands, operands) -> tangents.
  *     custom_vjp  The same, with (results, cotangents, operands) -> cotangents of the first operands.
@@ -164,7 +180,7 @@ typedef struct operation {
         const void *attributes;
         const int64_t *dtype; /* convert, bitcast */
         const int64_t *axis;  /* concatenate, sort */
-        const tz_dims *axes;  /* transpose, reverse, reduce */
+        const tz_dims *axes;  /* transpose, reverse, reduce, sharding */
         const tz_dims *shape; /* reshape, dynamic slice */
         const constant_attributes *constant;
         const iota_attributes *iota;
@@ -182,6 +198,7 @@ typedef struct operation {
         const solve_attributes *solve;
         const lapack_attributes *lapack;
         const check_attributes *check;
+        const exchange_attributes *exchange;
         const custom_attributes *custom;
     };
 } operation;

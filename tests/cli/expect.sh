@@ -2,7 +2,7 @@
 # shellcheck shell=sh disable=SC2154 # each test sets $tenzr
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
-cp "$(dirname "$0")"/*.mlir "$folder"
+cp "$(dirname "$0")"/../cli/*.mlir "$folder"
 cd "$folder" || exit
 
 give_up() {

@@ -41,6 +41,8 @@ TEST(the_fields_of_each_op_fill_its_attribute_struct) {
         [TZ_OP_FFT] = sizeof(fft_attributes),
         [TZ_OP_TRIANGULAR_SOLVE] = sizeof(solve_attributes),
         [TZ_OP_LAPACK] = sizeof(lapack_attributes),
+        [TZ_OP_SHARDING] = sizeof(tz_dims),
+        [TZ_OP_EXCHANGE] = sizeof(exchange_attributes),
         [TZ_OP_CHECK] = sizeof(check_attributes),
         [TZ_OP_CUSTOM] = sizeof(custom_attributes),
     };

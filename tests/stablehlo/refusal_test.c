@@ -67,7 +67,7 @@ TEST(what_is_not_supported_is_named) {
                           "@mine is unknown: to supply it, register an op");
     EXPECT_UNSUPPORTED_OP("stablehlo.custom_call @xla_ffi_python_cpu_callback() : () -> ()",
                           "calls back into Python");
-    EXPECT_UNSUPPORTED_OP("\"stablehlo.all_reduce\"() : () -> ()", "needs several devices");
+    EXPECT_UNSUPPORTED_OP("\"stablehlo.async_start\"() : () -> ()", "needs several devices");
     EXPECT_UNSUPPORTED_OP("%0 = stablehlo.convert %x : (tensor<2xf32>) -> tensor<2xf8E4M3FN>",
                           "the type f8E4M3FN is not supported");
     EXPECT_UNSUPPORTED_OP("%0 = stablehlo.constant dense<1> : tensor<i4>", "the type i4 is not supported");

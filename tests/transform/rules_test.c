@@ -269,7 +269,8 @@ TEST(batches_of_each_subset_of_the_inputs) {
     for_each_row(check_batches);
 }
 
-/* These have no real operand or no real result, or are never in a traced program. */
+/* These have no real operand or no real result, or are never in a program that is traced for one device and
+ * one replica. */
 static const char *const without_row[] = {"variable",
                                           "constant",
                                           "parameter",
@@ -286,6 +287,8 @@ static const char *const without_row[] = {"variable",
                                           "shift_right_logical",
                                           "compare",
                                           "check",
+                                          "sharding",
+                                          "exchange",
                                           "pullback"};
 
 /* No function of the API ends in these, so it is enough for a row to have them. */

@@ -205,7 +205,8 @@ static int run_command(const command *program, int count, char **words) {
     const char *folder = read_inputs(program->inputs, data, count, words);
     for (int i = input_count; i < total; i++)
         data[i] = take_memory(NULL, program->outputs[i - input_count].bytes, LINE_BYTES);
-    tz_host host = {sizeof host, run_parts, NULL, program->threads, {take_memory, give_memory, NULL}, NULL};
+    tz_host host = {sizeof host, run_parts, NULL, program->threads,
+                    .allocator = {take_memory, give_memory, NULL}};
     int status = program->enter((const void *const *)data, data + input_count, NULL, &host);
     if (status != TZ_OK)
         stop(1, "the run failed with the status %d", status);
