@@ -44,7 +44,7 @@ int main(int argument_count, char **arguments) {
     tz_device_statistics statistics = {.size = sizeof statistics};
     check(tz_tensor_to_device(weights, &last_error));
     check(tz_context_device_statistics(devices, &statistics, &last_error));
-    printf("each device holds %lld of the %zu bytes of weights\n", (long long)statistics.held_bytes,
+    printf("each device holds %lld of the %zu bytes of weights\n", (long long)statistics.bytes_on_each_device,
            tz_tensor_bytes(weights));
     tz_tensor *differences = tz_abs(tz_sub(apply_layer(inputs), on_cpu));
     printf("the largest difference from one device is %.2g\n", item(tz_max(differences, TZ_NO_DIMS, false)));

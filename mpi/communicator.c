@@ -159,7 +159,8 @@ static tz_status start_mpi(tz_error *error) {
 
 tz_status tz_mpi_open(const tz_mpi_options *options, tz_communicator **out_communicator, tz_error *error) {
     if (!out_communicator ||
-        (options && (options->size < sizeof *options || !(options->timeout_seconds >= 0))))
+        (options && (options->size < offsetof(tz_mpi_options, group) + sizeof options->group ||
+                     !(options->timeout_seconds >= 0))))
         return report(
             error, TZ_INVALID_ARGUMENT,
             "mpi: out_communicator is NULL, the size of the options is not set, or the timeout is negative");

@@ -2,15 +2,18 @@
  * there is one replica.
  *
  * Every replica must run the same collectives in the same order, on tensors of the same types. In a function
- * each runs whether or not its result is used; outside one, when its result is evaluated. A derivative is
- * that of the sum of all the replicas' results. */
+ * each runs whether or not its result is used. Outside one it runs once, when something that needs it is
+ * evaluated; the results of one loop or branch must be evaluated together.
+ *
+ * A derivative is that of the sum of all the replicas' results. Only the collectives that reach an output
+ * have one, so every replica must use the same ones: to leave one out on some, multiply it by a mask. */
 #ifndef TENZR_COLLECTIVE_H
 #define TENZR_COLLECTIVE_H
 
 #include "kind.h"
 #include "types.h"
 
-/* Of the innermost scope's context. */
+/* Of the innermost scope's context. Outside a scope, ask the communicator. */
 TZ_API int tz_replica_count(void);
 /* An i32 scalar, from 0. */
 TZ_API tz_tensor *tz_replica_id(void);

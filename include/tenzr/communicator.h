@@ -7,6 +7,7 @@
 /* Block i of `outgoing` goes to destinations[i], and block i of `incoming` comes from sources[i]. Where one
  * is -1 that block does not move. No replica is listed twice in a list, and none talks to itself. */
 typedef struct tz_exchange {
+    size_t size; /* sizeof(tz_exchange) */
     int blocks;
     size_t block_bytes;
     const int *destinations;

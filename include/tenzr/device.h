@@ -20,7 +20,7 @@ typedef struct tz_device_statistics {
     size_t size; /* sizeof(tz_device_statistics), which the caller sets */
     int64_t bytes_to_devices;
     int64_t bytes_to_host;
-    int64_t held_bytes; /* of tensors, on each device that is in use */
+    int64_t bytes_on_each_device; /* of the tensors that are there now */
 } tz_device_statistics;
 
 /* All zero if the context has no devices. */

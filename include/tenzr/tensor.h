@@ -90,7 +90,8 @@ TZ_API tz_status tz_tensor_set_layout(tz_tensor *tensor, tz_dims strides, tz_err
  * lasts until the sharding is set again. On one device a sharding changes no result. */
 TZ_API const char *tz_tensor_sharding(const tz_tensor *tensor, int axis);
 /* Takes a name or NULL for each of the tensor's axes; a `count` of 0 replicates it. It counts in what is
- * traced or evaluated from then on, in a context with a mesh. */
+ * traced or evaluated from then on, in a context with a mesh, but a function that has captured the tensor
+ * keeps the sharding that it saw. */
 TZ_API tz_status tz_tensor_set_sharding(tz_tensor *tensor, const char *const *mesh_axes, int count,
                                         tz_error *error);
 

@@ -23,7 +23,7 @@ tz_status tz_context_device_statistics(tz_context *context, tz_device_statistics
     tz_device_statistics found = {.size = out_statistics->size};
     if (devices)
         found = (tz_device_statistics){found.size, devices->bytes_to_devices, devices->bytes_to_host,
-                                       devices->held_bytes};
+                                       devices->bytes_on_each_device};
     copy_bytes(out_statistics, &found, found.size < sizeof found ? found.size : sizeof found);
     return TZ_OK;
 }

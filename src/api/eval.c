@@ -20,11 +20,24 @@ static buffer *fill_splat(arena *holder, tz_context *context, tz_tensor *splat_n
     return data;
 }
 
+/* The results of collectives on the way are kept too. Otherwise reading one later, perhaps on a single
+ * replica, would run it again. */
+static lowered lower_keeping_effects(arena *work, tz_tensor *const **outputs, int *count) {
+    lowered graph =
+        lower(work, &(lowering){.outputs = *outputs, .output_count = *count, .boundary = LEAVES_ONLY});
+    if (graph.effects.count == 0)
+        return graph;
+    for (int i = 0; i < *count; i++)
+        PUSH(work, graph.effects, (*outputs)[i]);
+    *outputs = graph.effects.at;
+    *count = graph.effects.count;
+    return lower(work, &(lowering){.outputs = *outputs, .output_count = *count, .boundary = LEAVES_ONLY});
+}
+
 static void compute(arena *holder, tz_context *context, const char *op, tz_tensor *const *pending,
                     int count) {
     arena *work = arena_child(holder);
-    lowered graph =
-        lower(work, &(lowering){.outputs = pending, .output_count = count, .boundary = LEAVES_ONLY});
+    lowered graph = lower_keeping_effects(work, &pending, &count);
     buffer **inputs = NEW(work, buffer *, graph.found.count);
     for (int i = 0; i < graph.found.count; i++) {
         inputs[i] = graph.found.at[i].data;

@@ -4,6 +4,7 @@
 #include "api/eval.h"
 #include "api/ports.h"
 #include "api/program.h"
+#include "tenzr/communicator.h"
 
 /* Exactly one of these is set. */
 typedef struct source {
@@ -239,6 +240,11 @@ tz_status tz_executable_run_on(const tz_executable *executable, const void *cons
         return error_set(error, TZ_INVALID_ARGUMENT, "run: the executable is NULL");
     if (host_read("run", host, &read, error) != TZ_OK)
         return TZ_INVALID_ARGUMENT;
+    const tz_communicator *own = executable->header.context->host.communicator;
+    if (read.communicator && read.communicator->replica != (own ? own->replica : 0))
+        return error_set(error, TZ_INVALID_ARGUMENT,
+                         "run: the executable was compiled for replica %d, but its host is replica %d",
+                         own ? own->replica : 0, read.communicator->replica);
     bool allocates = !scratch && read.allocator.allocate && read.allocator.deallocate;
     size_t bytes = tz_executable_scratch_bytes(executable);
     if (allocates && !(scratch = memory_aligned(&read.allocator, bytes)))

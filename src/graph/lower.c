@@ -1,5 +1,7 @@
 #include "graph/lower.h"
 
+#include <stdlib.h>
+
 typedef struct frame {
     tz_tensor *node;
     int next_edge;
@@ -88,12 +90,20 @@ static void follow(walk *state, const edge *use) {
         PUSH(state->work, state->values, value);
 }
 
+/* An op with several results has a node for each, beside its own. A check has none. */
+static bool is_result_of_effect(const txpr *program, const tz_tensor *node, int value) {
+    const instruction *step = value < program->variables.count ? txpr_producer(program, value) : NULL;
+    return step && operation_has_effects(&step->op) && (node->source.tensor || step->result_count == 1);
+}
+
 static void finish(walk *state, tz_tensor *node, int edge_count) {
     txpr *program = state->result.program;
     state->values.count -= edge_count;
     const int *operands = edge_count ? state->values.at + state->values.count : NULL;
     int value = node->source.tensor ? state->values.at[state->values.count] + node->source_result
                                     : txpr_append(program, &node->op, operands, edge_count);
+    if (program->has_effects && is_result_of_effect(program, node, value))
+        PUSH(state->holder, state->result.effects, object_hold(state->holder, node));
     value = with_sharding(program, node, value);
     mark(state, node, value);
     PUSH(state->work, state->values, value);
@@ -117,7 +127,8 @@ static int lower_output(walk *state, tz_tensor *output) {
     return state->values.at[--state->values.count];
 }
 
-lowered lower(arena *holder, const lowering *request) {
+static lowered lower_after(arena *holder, const lowering *request, tz_tensor *const *effects,
+                           int effect_count) {
     txpr *program = txpr_new(holder, request->name);
     arena *work = arena_child(holder);
     walk state = {holder,
@@ -131,12 +142,27 @@ lowered lower(arena *holder, const lowering *request) {
         tz_tensor *parameter = request->parameters[i];
         mark(&state, parameter, with_sharding(program, parameter, txpr_input(program, &parameter->type)));
     }
-    int effect_count = 0;
-    tz_tensor *const *effects = request->boundary == BEFORE_TRACE ? scope_effects(&effect_count) : NULL;
     for (int i = 0; i < effect_count; i++)
         lower_output(&state, effects[i]);
     for (int i = 0; i < request->output_count; i++)
         txpr_output(program, lower_output(&state, request->outputs[i]));
     arena_release_early(holder, work);
     return state.result;
+}
+
+static int compare_ages(const void *a, const void *b) {
+    uint64_t first = (*(tz_tensor *const *)a)->id;
+    uint64_t second = (*(tz_tensor *const *)b)->id;
+    return (first > second) - (first < second);
+}
+
+/* A trace lists its effects. Elsewhere a first walk finds them. */
+lowered lower(arena *holder, const lowering *request) {
+    int count = 0;
+    tz_tensor *const *effects = request->boundary == BEFORE_TRACE ? scope_effects(&count) : NULL;
+    lowered first = lower_after(holder, request, effects, count);
+    if (request->boundary == BEFORE_TRACE || first.effects.count < 2)
+        return first;
+    qsort(first.effects.at, (size_t)first.effects.count, sizeof(tz_tensor *), compare_ages);
+    return lower_after(holder, request, first.effects.at, first.effects.count);
 }

@@ -31,11 +31,13 @@ typedef struct found_input {
 
 typedef struct lowered {
     txpr *program;
-    ARRAY(found_input) found; /* the inputs after the parameters, in the order of the walk */
-    map variables;            /* by a node's id */
+    ARRAY(found_input) found;   /* the inputs after the parameters, in the order of the walk */
+    map variables;              /* by a node's id */
+    ARRAY(tz_tensor *) effects; /* the results that the walk reached of ops with effects */
 } lowered;
 
-/* A post-order walk from the outputs. `holder` keeps the result and all that it points to. */
+/* A post-order walk from the outputs, but ops with effects keep the order in which they were built. `holder`
+ * keeps the result and all that it points to. */
 lowered lower(arena *holder, const lowering *request);
 
 #endif

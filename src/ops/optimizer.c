@@ -15,9 +15,11 @@ void optimizer_start(arena *work, const char *op, const tz_set *parameters, cons
         const entry *parameter = &parameters->entries.at[i];
         tensor_type type = moment_type(op, parameter);
         tz_put(out_state, name_in_group(work, "parameters", parameter->name), settle(op, parameter->tensor));
-        for (int j = 0; j < count; j++)
-            tz_put(out_state, name_in_group(work, moments[j], parameter->name),
-                   tz_zeros(type.dtype, type.shape));
+        for (int j = 0; j < count; j++) {
+            tz_tensor *moment = tz_zeros(type.dtype, type.shape);
+            node_set_sharding(moment, parameter->tensor->sharding);
+            tz_put(out_state, name_in_group(work, moments[j], parameter->name), moment);
+        }
     }
     tz_put(out_state, "step", tz_zeros(TZ_I64, TZ_NO_DIMS));
 }

@@ -18,7 +18,7 @@ static void finalize(void *dead) {
     const tz_context *context = self->array.header.context;
     for (int device = 0; device < mesh_devices(&context->grid); device++)
         plugin_destroy(client_of(context), SLOT_BUFFER_DESTROY, self->shards[device]);
-    context->devices->held_bytes -= self->shard_bytes;
+    context->devices->bytes_on_each_device -= self->shard_bytes;
 }
 
 sharded_array *array_new(arena *holder, tz_context *context, const tensor_type *type,
@@ -29,7 +29,7 @@ sharded_array *array_new(arena *holder, tz_context *context, const tensor_type *
     made->array.placement = *placement;
     made->shard_bytes =
         (int64_t)type_bytes(&(tensor_type){type->dtype, shard_shape(&context->grid, type, placement)});
-    context->devices->held_bytes += made->shard_bytes;
+    context->devices->bytes_on_each_device += made->shard_bytes;
     return made;
 }
 

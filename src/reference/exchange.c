@@ -31,7 +31,8 @@ tz_status evaluate_exchange(const evaluation *site) {
     int blocks = how->is_permutation ? 1 : (int)slot_type(site, 0)->shape.at[0];
     int *destinations = (int *)site->scratch;
     int *sources = destinations + blocks;
-    tz_exchange job = {blocks,
+    tz_exchange job = {sizeof job,
+                       blocks,
                        type_bytes(slot_type(site, 0)) / (size_t)blocks,
                        destinations,
                        sources,

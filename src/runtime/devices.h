@@ -18,7 +18,7 @@ typedef struct device_set {
     int count;
     _Atomic int64_t bytes_to_devices;
     _Atomic int64_t bytes_to_host;
-    _Atomic int64_t held_bytes;
+    _Atomic int64_t bytes_on_each_device;
     /* The result is `holder`'s. These two return once the copy is done. */
     device_array *(*send)(arena *holder, tz_context *context, buffer *source, const tensor_type *type,
                           const tz_dims *placement);

@@ -56,7 +56,9 @@ tz_dims mesh_place(const mesh *grid, const tensor_type *type, const char *const 
             continue;
         placement.at[axis] = find_axis(grid, names[axis]);
         if (placement.at[axis] == ABSENT)
-            fail(TZ_NOT_FOUND, "sharding: axis %d of %s is split over \"%s\", which the mesh does not have",
+            fail(TZ_NOT_FOUND,
+                 "sharding: axis %d of %s is split over \"%s\", which the mesh does not have: set its "
+                 "sharding anew",
                  axis, TYPE_TEXT(type), names[axis]);
     }
     mesh_check(grid, type, &placement);

@@ -129,6 +129,34 @@ TEST(derivatives_and_batches) {
     tz_scope_end();
 }
 
+TEST(a_collective_runs_once_and_in_the_order_that_it_was_built) {
+    begin_replica(NULL);
+    tz_tensor *a = tz_all_reduce(literal("f32[] 1"), TZ_OP_ADD);
+    tz_tensor *b = tz_all_reduce(literal("f32[] 10"), TZ_OP_ADD);
+    tz_tensor *difference = self % 2 ? tz_sub(a, b) : tz_add(tz_neg(b), a);
+    EXPECT_SAME(difference, tz_full(TZ_F32, TZ_NO_DIMS, -9 * replicas));
+    if (self == 0)
+        EXPECT_SAME(a, tz_full(TZ_F32, TZ_NO_DIMS, replicas));
+    EXPECT(tz_all_reduce(literal("f32[] 7"), TZ_OP_MAX), "f32[] 7");
+    tz_scope_end();
+}
+
+static void summed_either_way(const tz_set *in, tz_set *out, UNUSED void *user) {
+    tz_tensor *a = tz_all_reduce(tz_get(in, "a"), TZ_OP_ADD);
+    tz_tensor *b = tz_all_reduce(tz_get(in, "b"), TZ_OP_ADD);
+    a = tz_mul(a, tz_scalar(100));
+    tz_put(out, "sum", self % 2 ? tz_add(a, b) : tz_add(b, a));
+}
+
+TEST(gradients_keep_the_order_of_collectives) {
+    begin_replica(NULL);
+    tz_set *found = CALL(tz_grad(FUNCTION(summed_either_way), "a, b"),
+                         SET("a", literal("f32[] 1"), "b", literal("f32[] 2")));
+    EXPECT_SAME(tz_get(found, "a"), tz_full(TZ_F32, TZ_NO_DIMS, 100 * replicas));
+    EXPECT_SAME(tz_get(found, "b"), tz_full(TZ_F32, TZ_NO_DIMS, replicas));
+    tz_scope_end();
+}
+
 static tz_set *run_text(const char *body, const char *result, tz_tensor *x) {
     char text[2048];
     snprintf(text, sizeof text,
@@ -201,6 +229,15 @@ TEST(mistakes_are_named) {
         EXPECT_INVALID(tz_reduce_scatter(counting(TZ_F32, TZ_DIMS(5)), TZ_OP_ADD, 0), "does not divide");
         EXPECT_FAILURE(tz_function_emit(FUNCTION(mixed), SET("x", x), TZ_STAGE_STABLEHLO, &text, &reported),
                        TZ_UNSUPPORTED, "collective");
+        tz_executable *compiled = NULL;
+        tz_communicator neighbour = *world;
+        neighbour.replica = (self + 1) % replicas;
+        EXPECT_OK(tz_compile(FUNCTION(mixed), SET("x", x), NULL, &compiled, &reported));
+        EXPECT_FAILURE(tz_executable_run_on(compiled, NULL, NULL, NULL,
+                                            &(tz_host){sizeof(tz_host), .communicator = &neighbour},
+                                            &reported),
+                       TZ_INVALID_ARGUMENT, "was compiled for replica");
+        tz_executable_release(compiled);
     }
     tz_scope_end();
 }

@@ -276,7 +276,7 @@ static tz_status start_and_step(ledger *book) {
     status = status ? status : tz_read(tz_get(state, "x"), result, sizeof result, NULL);
     assert_true(status != TZ_OK || result[1] == 4);
     tz_scope_end();
-    assert_int_equal(traffic(context).held_bytes, 0);
+    assert_int_equal(traffic(context).bytes_on_each_device, 0);
     tz_context_release(context);
     return status;
 }

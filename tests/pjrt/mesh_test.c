@@ -2,7 +2,9 @@
 #include "plugin.h"
 #include "suite.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char SQUARE[] = "data=2, model=2";
 
@@ -60,7 +62,7 @@ TEST(inputs_are_cut_and_outputs_joined_in_every_way) {
         tz_tensor *y = tz_get(CALL(FUNCTION(negate), SET("x", x)), "y");
         int shard_bytes = 48 / (ways[i][0] ? 2 : 1) / (ways[i][1] ? 2 : 1);
         assert_int_equal(traffic(context).bytes_to_devices, 4 * shard_bytes);
-        assert_int_equal(traffic(context).held_bytes, 2 * shard_bytes);
+        assert_int_equal(traffic(context).bytes_on_each_device, 2 * shard_bytes);
         assert_int_equal(tz_tensor_sharding(y, 1) != NULL, ways[i][1] != NULL);
         EXPECT_SAME(y, expected);
         assert_int_equal(traffic(context).bytes_to_host, 48);
@@ -119,6 +121,19 @@ TEST(a_graph_from_a_mesh_runs_on_the_cpu_too) {
         tz_scope_end();
         tz_context_release(cpu);
     }
+}
+
+TEST(moments_and_restored_checkpoints_keep_shardings) {
+    char path[] = "/tmp/tenzr-XXXXXX";
+    close(mkstemp(path));
+    begin_plugin(SQUARE);
+    tz_set *state = tz_adam_init(SET("w", split(counting(TZ_F32, TZ_DIMS(2, 2)), "model", NULL)));
+    assert_string_equal(tz_tensor_sharding(tz_get(state, "mean.w"), 0), "model");
+    EXPECT_OK(tz_checkpoint_save(state, path, &reported));
+    assert_string_equal(tz_tensor_sharding(tz_get(tz_checkpoint_restore(path, state), "variance.w"), 0),
+                        "model");
+    tz_scope_end();
+    unlink(path);
 }
 
 enum { BATCH = 16, WIDTH = 8, STEPS = 100 };
