@@ -9,6 +9,7 @@ MAKEFLAGS += --no-print-directory
 TOOLCHAIN = gcc libc6-dev binutils cmake libjansson-dev libzip-dev
 EXAMPLE_LIBRARIES = zlib1g-dev libpcre2-dev
 MPI = libopenmpi-dev openmpi-bin
+DISASSEMBLERS = binutils-aarch64-linux-gnu binutils-x86-64-linux-gnu
 DATASET = dataset-fashion-mnist
 
 configure = cmake -S . -B $(BUILD) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF $(OPTIONS) $(1) >/dev/null
@@ -33,7 +34,7 @@ gpt2:
 	@$(call compile,gpt2)
 
 test:
-	@tools/install-packages $(TOOLCHAIN) $(EXAMPLE_LIBRARIES) g++ libcmocka-dev liblapack3 locales $(DATASET)
+	@tools/install-packages $(TOOLCHAIN) $(EXAMPLE_LIBRARIES) $(DISASSEMBLERS) g++ libcmocka-dev liblapack3 locales $(DATASET)
 	@$(call configure,-DTENZR_EXAMPLES=ON -DTENZR_TESTS=ON)
 	@$(call compile,all)
 	@ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure -E '^(pjrt|mpi)/'

@@ -171,7 +171,7 @@ const char *disassemble(fixture *test, const char *code, size_t bytes) {
     int status = output ? pclose(output) : -1;
     unlink(path);
     if (status != 0)
-        skip();
+        fail_with(&(tz_error){TZ_NOT_FOUND, .message = "this test needs an objdump that knows its target"});
     return text_string(&out);
 }
 

@@ -51,8 +51,7 @@ kir_access at(kir_function *function, int buffer, tz_dtype dtype, kir_value inde
 kernel_code *compile(fixture *test, kir_function *function);
 void run(fixture *test, kir_function *function, void *const *buffers, lane_code *const *routines);
 const char *listing(fixture *test, kir_function *function);
-/* What objdump makes of the code, an instruction on each line. Skips the test if there is no objdump for the
- * target. */
+/* What objdump makes of the code, an instruction on each line. */
 const char *disassemble(fixture *test, const char *code, size_t bytes);
 const char *disassemble_function(fixture *test, kir_function *function);
 int occurrences(const char *haystack, const char *needle);
