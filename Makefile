@@ -58,6 +58,7 @@ test-openblas:
 test-upstream: all
 	@tools/install-packages xz-utils liblapack3
 	@tests/upstream.sh $(BUILD)/tenzr $(SHARED)/stablehlo-tests.tar.xz
+	@tests/toy/shared.sh $(BUILD)/tenzr $(SHARED)/toy
 
 # The other CPU family, under QEMU.
 CROSS_TESTS = $(patsubst tests/%.c,%,$(wildcard $(foreach folder,kir cpu routines,tests/$(folder)/*_test.c)))
@@ -139,6 +140,7 @@ bench: $(VENV)/installed $(PLUGIN)
 	@TENZR=$(BUILD)/tenzr $(VENV)/bin/python -B bench/gradients.py
 	@TENZR=$(BUILD)/tenzr $(VENV)/bin/python -B bench/shapes.py
 	@TENZR=$(BUILD)/tenzr $(VENV)/bin/python -B bench/ahead.py
+	@TENZR=$(BUILD)/tenzr $(VENV)/bin/python -B bench/toy.py
 	@$(MAKE) bench-gpt2
 
 bench-gpt2: gpt2 $(VENV)/installed

@@ -19,6 +19,7 @@ typedef struct argument {
 typedef struct binding {
     const tz_set *declared;
     tz_set *bound;
+    bool is_from_jax;
     bool has_archive;
 } binding;
 
@@ -56,10 +57,10 @@ void inputs_note(const tz_set *declared) {
 
 static _Noreturn void fail_on_name(const binding *state) {
     inputs_note(state->declared);
-    if (tz_has(state->declared, "arg0"))
-        note("as_text() leaves the arguments' names out: use as_text(debug_info=True), or jax.export");
-    else
-        note(KEEP_UNUSED);
+    if (state->is_from_jax)
+        note(tz_has(state->declared, "arg0")
+                 ? "as_text() leaves the arguments' names out: use as_text(debug_info=True), or jax.export"
+                 : KEEP_UNUSED);
     exit(EXIT_FAILURE);
 }
 
@@ -72,14 +73,15 @@ static tz_dtype narrowed(tz_dtype dtype) {
                               : dtype;
 }
 
-static void note_dtype_remedy(tz_dtype given, tz_dtype wanted) {
+static void note_dtype_remedy(const binding *state, tz_dtype given, tz_dtype wanted) {
     static const char *const numpy_names[] = {
         [TZ_BOOL] = "bool",   [TZ_I8] = "int8",       [TZ_I16] = "int16",      [TZ_I32] = "int32",
         [TZ_I64] = "int64",   [TZ_U8] = "uint8",      [TZ_U16] = "uint16",     [TZ_U32] = "uint32",
         [TZ_U64] = "uint64",  [TZ_F16] = "float16",   [TZ_BF16] = "bfloat16",  [TZ_F32] = "float32",
         [TZ_F64] = "float64", [TZ_C64] = "complex64", [TZ_C128] = "complex128"};
-    note("save the array with .astype(\"%s\"), or export the program for %s", numpy_names[wanted],
-         numpy_names[given]);
+    note("save the array with .astype(\"%s\")%s%s", numpy_names[wanted],
+         state->is_from_jax ? ", or export the program for " : "",
+         state->is_from_jax ? numpy_names[given] : "");
     if (narrowed(given) == wanted)
         note("JAX narrows %s to %s unless jax_enable_x64 is set", numpy_names[given], numpy_names[wanted]);
 }
@@ -87,6 +89,8 @@ static void note_dtype_remedy(tz_dtype given, tz_dtype wanted) {
 static bool has_shape_for(const tz_tensor *array, const tz_tensor *input) {
     tz_dims given = tz_tensor_shape(array);
     tz_dims wanted = tz_tensor_shape(input);
+    if (!tz_tensor_is_ranked(input))
+        return true;
     bool fits = given.count == wanted.count;
     for (int axis = 0; fits && axis < given.count; axis++)
         fits = wanted.at[axis] == TZ_ANY_SIZE || wanted.at[axis] == given.at[axis];
@@ -104,10 +108,10 @@ static void bind(binding *state, const argument *from, const char *name, tz_tens
     complain("%s: the input \"%s\" has the wrong %s: it is %s, but should be %s", from->path, name,
              has_shape ? "dtype" : "shape", describe_type(array).chars, describe_type(wanted).chars);
     if (has_shape)
-        note_dtype_remedy(tz_tensor_dtype(array), tz_tensor_dtype(wanted));
-    else
+        note_dtype_remedy(state, tz_tensor_dtype(array), tz_tensor_dtype(wanted));
+    else if (state->is_from_jax)
         note("reshape the array, or export the program again, for this shape or with symbolic sizes");
-    if (!from->name && !from->is_archive && tz_set_count(state->declared) > 1)
+    if (state->is_from_jax && !from->name && !from->is_archive && tz_set_count(state->declared) > 1)
         note_entries("files without names bind in order, and JAX sorts a dict's keys. The program takes",
                      state->declared);
     exit(EXIT_FAILURE);
@@ -162,15 +166,16 @@ static void require_count(const binding *state, const tz_set *unbound, int file_
         complain("too %s inputs: the program takes %d, but got %d", file_count < wanted ? "few" : "many",
                  named + wanted, named + file_count);
     note_entries(named ? "besides those given by name, it takes" : "it takes", unbound);
-    if (file_count > wanted)
+    if (file_count > wanted && state->is_from_jax)
         note(KEEP_UNUSED);
-    else if (state->has_archive)
+    else if (file_count < wanted && state->has_archive)
         note("an archive binds by name alone, and params['a'][0] is named params.a.0");
     exit(EXIT_FAILURE);
 }
 
 tz_set *inputs_bind(tz_function *function, const options *given) {
-    binding state = {tz_function_inputs(function), tz_set_new(), false};
+    binding state = {tz_function_inputs(function), tz_set_new(),
+                     .is_from_jax = !has_suffix(given->files[0], ".toy")};
     check(tz_set_status(state.declared, &reported));
     char **unnamed = given->files + 1;
     int unnamed_count = 0;

@@ -10,7 +10,7 @@
 
 static const char help[] =
     "Usage: tenzr COMMAND [OPTION...]\n"
-    "Runs programs in StableHLO text, such as those that JAX exports.\n"
+    "Runs programs in StableHLO text, such as those that JAX exports, and in Toy.\n"
     "\n"
     "Commands:\n"
     "  run PROGRAM [INPUT...]     Print the results\n"
@@ -21,7 +21,9 @@ static const char help[] =
     "    --profile                  and time each step\n"
     "    --json                     and answer in JSON\n"
     "  emit PROGRAM [INPUT...]    Print a stage of the compiler\n"
-    "    --to STAGE                 txpr, optimized, plan, kir, stablehlo or dot\n"
+    "    --to STAGE                 txpr, optimized, plan, kir, stablehlo or dot,\n"
+    "                               or for Toy also ast or toy\n"
+    "    --opt                      with toy: inlined, with shapes, and simplified\n"
     "  compile PROGRAM [INPUT...] Write C that needs no library\n"
     "    -o, --output NAME          to NAME.c and NAME.h\n"
     "    --bake I,J                 with these inputs as constants\n"
@@ -78,6 +80,7 @@ typedef enum flag {
     PROFILE,
     JSON,
     TO,
+    OPT,
     BAKE,
     MAIN,
     HELP,
@@ -101,6 +104,7 @@ static const struct option flags[] = {
     {"profile", no_argument, NULL, PROFILE},
     {"json", no_argument, NULL, JSON},
     {"to", required_argument, NULL, TO},
+    {"opt", no_argument, NULL, OPT},
     {"bake", required_argument, NULL, BAKE},
     {"main", no_argument, NULL, MAIN},
     {"help", no_argument, NULL, HELP},
@@ -126,7 +130,7 @@ static const command commands[] = {
     {"run", command_run, "PROGRAM", PROGRAM_FLAGS | 1 << OUTPUT, 0},
     {"test", command_test, "FILE", ENGINE_FLAGS | 1 << FUNCTION, 0},
     {"bench", command_bench, "PROGRAM", PROGRAM_FLAGS | 1 << SECONDS | 1 << PROFILE | 1 << JSON, 0},
-    {"emit", command_emit, "PROGRAM", PROGRAM_FLAGS | 1 << TO, 1 << TO},
+    {"emit", command_emit, "PROGRAM", PROGRAM_FLAGS | 1 << TO | 1 << OPT, 1 << TO},
     {"compile", command_compile, "PROGRAM", PROGRAM_FLAGS | 1 << OUTPUT | 1 << BAKE | 1 << MAIN, 1 << OUTPUT},
     {"ops", command_ops, NULL, ENGINE_FLAGS, 0},
     {"devices", command_devices, NULL, ENGINE_FLAGS, 0},
@@ -134,13 +138,18 @@ static const command commands[] = {
 };
 
 static tz_stage parse_stage(const char *word) {
-    static const char *const names[] = {
-        [TZ_STAGE_TXPR] = "txpr", [TZ_STAGE_OPTIMIZED] = "optimized", [TZ_STAGE_PLAN] = "plan",
-        [TZ_STAGE_KIR] = "kir",   [TZ_STAGE_STABLEHLO] = "stablehlo", [TZ_STAGE_DOT] = "dot"};
+    static const char *const names[] = {[TZ_STAGE_TXPR] = "txpr",
+                                        [TZ_STAGE_OPTIMIZED] = "optimized",
+                                        [TZ_STAGE_PLAN] = "plan",
+                                        [TZ_STAGE_KIR] = "kir",
+                                        [TZ_STAGE_STABLEHLO] = "stablehlo",
+                                        [TZ_STAGE_DOT] = "dot",
+                                        [TZ_STAGE_AST] = "ast",
+                                        [TZ_STAGE_TOY] = "toy"};
     for (size_t stage = 0; stage < sizeof names / sizeof *names; stage++)
         if (strcmp(word, names[stage]) == 0)
             return (tz_stage)stage;
-    misuse("--to takes txpr, optimized, plan, kir, stablehlo or dot, not \"%s\"", word);
+    misuse("--to takes ast, toy, txpr, optimized, plan, kir, stablehlo or dot, not \"%s\"", word);
 }
 
 static int parse_threads(const char *word) {
@@ -226,6 +235,8 @@ static void apply_flag(options *out, flag which, char *value) {
     case TO:
         out->stage = parse_stage(value);
         break;
+    case OPT:
+        break;
     case BAKE:
         out->bake = value;
         break;
@@ -284,6 +295,13 @@ options options_parse(int count, char **words) {
     given.file_count--;
     given.command = chosen->run;
     require_fit(chosen, &given, given_flags);
+    if (given_flags & 1 << OPT) {
+        if (given.stage != TZ_STAGE_TOY)
+            misuse("--opt goes with --to toy. For Txpr, there is --to optimized");
+        given.stage = TZ_STAGE_TOY_OPTIMIZED;
+    }
+    if (given.grad && given.stage >= TZ_STAGE_AST)
+        misuse("--grad acts on Txpr, so Toy's own stages cannot show it");
     if (given.command == command_compile) {
         given.target_isa = given.context.isa;
         given.context.isa = NULL;

@@ -52,9 +52,22 @@ static void apply_with_the_rest(const tz_set *in, tz_set *out, void *user) {
     tz_put_group(out, NULL, tz_function_apply(fixed->function, all));
 }
 
+bool is_printed(const tz_set *outputs, int index) {
+    return strncmp(tz_set_name(outputs, index), "print.", strlen("print.")) == 0 &&
+           tz_tensor_dtype(tz_set_tensor(outputs, index)) == TZ_F64;
+}
+
+static tz_set *outputs_where(tz_set *outputs, bool printed) {
+    tz_set *chosen = tz_set_new();
+    for (int i = 0; i < tz_set_count(outputs); i++)
+        if (is_printed(outputs, i) == printed)
+            tz_put(chosen, tz_set_name(outputs, i), tz_set_tensor(outputs, i));
+    return tz_set_status(outputs, NULL) == TZ_OK ? chosen : outputs;
+}
+
 /* With symbolic sizes, the results are known only once the inputs are. */
 static void require_one_result(tz_function *function, const tz_set *inputs) {
-    tz_set *results = tz_function_outputs(function, inputs);
+    tz_set *results = outputs_where(tz_function_outputs(function, inputs), false);
     check(tz_set_status(results, &reported));
     if (tz_set_count(results) != 1)
         die("--grad needs a program with one scalar result, but %s has %d results",
@@ -71,7 +84,9 @@ static void value_and_gradients(const tz_set *in, tz_set *out, void *user) {
     partial fixed = {selected->function, in};
     tz_function *narrowed =
         tz_function_new(tz_function_name(fixed.function), apply_with_the_rest, &fixed, NULL);
-    tz_put_group(out, NULL, tz_function_apply(tz_value_and_grad(narrowed, "*"), varied));
+    tz_set *outputs = tz_function_apply(tz_value_and_grad(narrowed, "*"), varied);
+    tz_put_group(out, NULL, outputs_where(outputs, false));
+    tz_put_group(out, NULL, outputs_where(outputs, true));
 }
 
 static tz_function *differentiate(tz_function *function, const char *list) {
@@ -87,6 +102,8 @@ static tz_function *differentiate(tz_function *function, const char *list) {
 tz_function *program_load(const options *given) {
     tz_load_options how = {sizeof how, .function = given->function, .platforms = given->platforms};
     tz_function *function = tz_function_load(given->files[0], &how);
-    check(tz_function_status(function, &reported));
+    /* A Toy program with an error can still show the stages before it. */
+    if (given->stage < TZ_STAGE_AST)
+        check(tz_function_status(function, &reported));
     return given->grad ? differentiate(function, given->grad) : function;
 }

@@ -92,7 +92,7 @@ type_text describe_type(const tz_tensor *tensor) {
     for (int axis = 0; axis < shape.count; axis++)
         next += shape.at[axis] == TZ_ANY_SIZE ? sprintf(next, "%s?", axis ? "," : "")
                                               : sprintf(next, "%s%" PRId64, axis ? "," : "", shape.at[axis]);
-    sprintf(next, "]");
+    sprintf(next, tz_tensor_is_ranked(tensor) ? "]" : "*]");
     return out;
 }
 

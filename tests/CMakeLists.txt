@@ -54,11 +54,16 @@ target_compile_definitions(aot_code_test PRIVATE TEST_COMPILER="${CMAKE_C_COMPIL
 add_test_folder(routines compiler_shared)
 add_test_folder(stablehlo internals_with_expect)
 target_compile_definitions(stablehlo_import_test PRIVATE TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/stablehlo")
+add_test_folder(toy stablehlo_shared)
 
 add_test(NAME cli/command COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/command_test.sh $<TARGET_FILE:tenzr>
                                   $<$<BOOL:${TENZR_EXAMPLES}>:$<TARGET_FILE:run_exported>>)
-add_test(NAME cli/compile COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/compile_test.sh $<TARGET_FILE:tenzr> ${CMAKE_C_COMPILER})
-add_test(NAME cli/pair COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/pair_test.sh $<TARGET_FILE:tenzr> ${CMAKE_C_COMPILER})
+foreach(name compile pair toy)
+    add_test(NAME cli/${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/${name}_test.sh $<TARGET_FILE:tenzr> ${CMAKE_C_COMPILER})
+endforeach()
+foreach(page toy)
+    add_test(NAME manual/${page} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manual.sh ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/docs/${page}.md)
+endforeach()
 # examples/NAME_test.sh is given the example NAME.
 if(TENZR_EXAMPLES)
     file(GLOB scripts CONFIGURE_DEPENDS examples/*_test.sh)

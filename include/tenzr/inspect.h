@@ -11,8 +11,13 @@ typedef enum tz_stage {
     TZ_STAGE_KIR,       /* the kernels, before register allocation */
     TZ_STAGE_STABLEHLO, /* a module for JAX, XLA or tz_function_parse, with captured tensors as constants */
     TZ_STAGE_DOT,       /* the optimised graph, for Graphviz */
+    TZ_STAGE_AST,       /* the syntax tree of Toy source */
+    TZ_STAGE_TOY,       /* a Toy program in its MLIR dialect, which tz_function_parse reads */
+    TZ_STAGE_TOY_OPTIMIZED, /* its entry after inlining, shape inference, canonicalisation and CSE */
 } tz_stage;
 
+/* `inputs` may be NULL, as in tz_function_outputs. Toy's stages are only for the function that loading gave.
+ * They need no input's shape, and a program with an error still shows those that come before it. */
 TZ_API tz_status tz_function_emit(tz_function *function, const tz_set *inputs, tz_stage stage,
                                   const char **out_text, tz_error *error);
 

@@ -24,6 +24,8 @@ TZ_API tz_tensor *tz_eye(tz_dtype dtype, int64_t rows, int64_t columns);
  * TZ_ANY_SIZE in its shape only describes an input, for tz_function_with_inputs: it can be inspected and put
  * in sets, it counts as having no elements, and any other use of it is an error. */
 TZ_API tz_tensor *tz_placeholder(tz_dtype dtype, tz_dims shape);
+/* Such a description that leaves the rank open too. Its shape reads as TZ_NO_DIMS. */
+TZ_API tz_tensor *tz_unranked_placeholder(tz_dtype dtype);
 
 /* C scalars. They stay f64 and i64 among themselves, and take the dtype of a tensor that they meet, so they
  * never widen it. A real meeting integers gives f32, and an integer that does not fit the dtype it meets is
@@ -74,6 +76,8 @@ TZ_API const char *tz_tensor_name(const tz_tensor *tensor);
 /* Never reused within a process. */
 TZ_API uint64_t tz_tensor_id(const tz_tensor *tensor);
 TZ_API tz_dtype tz_tensor_dtype(const tz_tensor *tensor);
+/* False only for tz_unranked_placeholder. */
+TZ_API bool tz_tensor_is_ranked(const tz_tensor *tensor);
 TZ_API tz_dims tz_tensor_shape(const tz_tensor *tensor);
 TZ_API int64_t tz_tensor_elements(const tz_tensor *tensor);
 TZ_API size_t tz_tensor_bytes(const tz_tensor *tensor);

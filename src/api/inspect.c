@@ -46,19 +46,26 @@ static void print_stage(arena *work, text *out, tz_stage stage, const trace *tra
     case TZ_STAGE_STABLEHLO:
         write_module(work, out, traced, inputs);
         break;
-    case TZ_STAGE_DOT:
+    default:
         txpr_draw(out, optimize(work, traced->program), traced->output_names);
     }
 }
 
 static void emit(arena *work, void *data) {
     const emission *job = data;
-    function_require("emit", job->function);
+    tz_function *function = job->function;
     REQUIRE(job->text, "emit: out_text is NULL");
-    REQUIRE((unsigned)job->stage <= TZ_STAGE_DOT, "emit: %d is not a stage", (int)job->stage);
-    const tz_set *inputs = function_arrange(job->function, job->inputs);
+    REQUIRE((unsigned)job->stage <= TZ_STAGE_TOY_OPTIMIZED, "emit: %d is not a stage", (int)job->stage);
     text out = {.owner = work};
-    print_stage(work, &out, job->stage, function_trace(work, job->function, inputs), inputs);
+    if (job->stage >= TZ_STAGE_AST && function && function->print_source) {
+        function->print_source(work, &out, function, job->inputs, job->stage);
+    } else {
+        function_require("emit", function);
+        REQUIRE(job->stage < TZ_STAGE_AST, "emit: only a Toy program has this stage, and %s is not one",
+                function->name);
+        const tz_set *inputs = function_arrange(function, job->inputs);
+        print_stage(work, &out, job->stage, function_trace(work, function, inputs), inputs);
+    }
     *job->text = scope_string(text_string(&out));
 }
 

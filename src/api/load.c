@@ -1,9 +1,11 @@
 /* Loading a program from a file or from text. */
+#include "base/encoding.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "graph/function.h"
 #include "graph/scope.h"
 #include "stablehlo/entry.h"
+#include "toy/entry.h"
 
 #define LONGEST_SOURCE ((size_t)16 << 30)
 
@@ -29,7 +31,10 @@ static void load(arena *work, void *data) {
     } else if (source.size > LONGEST_SOURCE) {
         fail(TZ_LIMIT_EXCEEDED, "%s is larger than the limit of %zu bytes", options.name, LONGEST_SOURCE);
     }
-    job->result = stablehlo_function(work, source, &options);
+    source = source_decode(work, options.name, source);
+    toy_form form = toy_form_of(options.name, source);
+    job->result = form == NOT_TOY ? stablehlo_function(work, source, &options)
+                                  : toy_function_load(work, source, form, &options);
 }
 
 static tz_function *attempt_load(loading job) {

@@ -16,9 +16,9 @@ source_location location_make(arena *owner, const char *file, int line, const ch
     while (first < at && continues_character(*first))
         first++;
     const char *last = first + min64(end - first, LONGEST_EXCERPT);
-    const char *line_end = memchr(at, '\n', (size_t)(last - at));
-    last = line_end ? line_end : last;
-    while (last > at && (last[-1] == '\r' || (last < end && continues_character(*last))))
+    for (const char *next = at; next < last; next++)
+        last = *next == '\n' || *next == '\r' ? next : last;
+    while (last > at && last < end && continues_character(*last))
         last--;
     char *excerpt = NEW(owner, char, last - first + 1);
     int caret = 0;

@@ -8,6 +8,11 @@
 
 enum { CACHE_LINE = 64 };
 
+typedef struct byte_span {
+    const void *data;
+    size_t size;
+} byte_span;
+
 extern const tz_allocator system_allocator;
 
 /* What a block costs, with the headers that a budget and a usual allocator put before it. */

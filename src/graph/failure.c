@@ -64,7 +64,7 @@ tz_status tensor_check(const char *op, const tz_tensor *tensor, tz_error *error)
     if (tensor->open_axes)
         return error_set(error, TZ_INVALID_ARGUMENT,
                          "%s: the placeholder %s leaves a size open, but every size must be known here", op,
-                         pattern_format(tensor_pattern(tensor)).chars);
+                         tensor_pattern_format(tensor).chars);
     return TZ_OK;
 }
 

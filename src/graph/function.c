@@ -143,13 +143,14 @@ static tz_tensor *matching_input(const tz_function *function, const tz_set *inpu
     tz_tensor *given = inputs->entries.at[position].tensor;
     tensor_type type = tensor_pattern(given);
     tensor_type pattern = tensor_pattern(wanted->tensor);
-    REQUIRE(type_matches(&type, &pattern), "%s: its input \"%s\" is %s, but should be %s", function->name,
-            wanted->name, pattern_format(type).chars, pattern_format(pattern).chars);
+    bool matches = is_unranked(wanted->tensor) ? type.dtype == pattern.dtype
+                                               : !is_unranked(given) && type_matches(&type, &pattern);
+    REQUIRE(matches, "%s: its input \"%s\" is %s, but should be %s", function->name, wanted->name,
+            tensor_pattern_format(given).chars, tensor_pattern_format(wanted->tensor).chars);
     return given;
 }
 
-/* As function_arrange, but sizes may stay open. */
-static const tz_set *arrange_patterns(const tz_function *function, const tz_set *inputs) {
+const tz_set *function_arrange_patterns(const tz_function *function, const tz_set *inputs) {
     const tz_set *declared = function->declared;
     REQUIRE(inputs || declared, "%s: it declares no inputs, so they must be given", function->name);
     if (!inputs)
@@ -173,7 +174,7 @@ static void create_declared(arena *work, void *data) {
     create_derived(work, job);
     set_require_patterns(job->from.inner->name, job->inputs);
     function_declare(job->result,
-                     set_attempt(put_placeholders, arrange_patterns(job->from.inner, job->inputs)));
+                     set_attempt(put_placeholders, function_arrange_patterns(job->from.inner, job->inputs)));
     job->result->donated = job->from.inner->donated;
 }
 
@@ -183,7 +184,7 @@ tz_function *tz_function_with_inputs(tz_function *function, const tz_set *inputs
 
 static void put_declared(arena *work, tz_set *out, const void *function) {
     function_require("inputs", function);
-    put_placeholders(work, out, arrange_patterns(function, NULL));
+    put_placeholders(work, out, function_arrange_patterns(function, NULL));
 }
 
 tz_set *tz_function_inputs(tz_function *function) {
@@ -191,12 +192,12 @@ tz_set *tz_function_inputs(tz_function *function) {
 }
 
 const tz_set *function_arrange(const tz_function *function, const tz_set *inputs) {
-    const tz_set *arranged = arrange_patterns(function, inputs);
+    const tz_set *arranged = function_arrange_patterns(function, inputs);
     for (int i = 0; i < arranged->entries.count; i++) {
         const entry *input = &arranged->entries.at[i];
         REQUIRE(!input->tensor->open_axes,
                 "%s: its input \"%s\" is %s, so it must be given with every size known", function->name,
-                input->name, pattern_format(tensor_pattern(input->tensor)).chars);
+                input->name, tensor_pattern_format(input->tensor).chars);
     }
     return arranged;
 }

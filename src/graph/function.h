@@ -4,6 +4,11 @@
 
 #include "graph/set.h"
 #include "tenzr/function.h"
+#include "tenzr/inspect.h"
+
+/* Prints a stage that comes before Txpr, from the function's `user`. */
+typedef void source_printer(arena *work, text *out, tz_function *function, const tz_set *inputs,
+                            tz_stage stage);
 
 struct tz_function {
     object header;
@@ -13,9 +18,10 @@ struct tz_function {
     tz_callback *callback;
     void *user;
     void (*destroy)(void *user);
-    const char *donated; /* a list of names, or NULL */
-    tz_set *declared;    /* placeholders for the only inputs that it takes, or NULL */
-    cache_owner traces;  /* each is in the cache of the context that it was made in */
+    source_printer *print_source; /* or NULL */
+    const char *donated;          /* a list of names, or NULL */
+    tz_set *declared;             /* placeholders for the only inputs that it takes, or NULL */
+    cache_owner traces;           /* each is in the cache of the context that it was made in */
 };
 
 /* It never changes once it is shared, but for `compiled`. */
@@ -40,6 +46,8 @@ void function_require(const char *op, const tz_function *function);
 /* `inputs` in the order that the function declares, or else themselves. NULL means the declared placeholders.
  * Fails if a size is open. */
 const tz_set *function_arrange(const tz_function *function, const tz_set *inputs);
+/* The same, but sizes may stay open. */
+const tz_set *function_arrange_patterns(const tz_function *function, const tz_set *inputs);
 /* The function on inputs that are arranged, traced now unless the scope's context has that trace. `holder`
  * keeps it. */
 trace *function_trace(arena *holder, tz_function *function, const tz_set *inputs);

@@ -1,6 +1,7 @@
 /* What a user can ask of a node, and the layout and sharding that a user can set. */
 #include "graph/tensor.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static const tz_tensor *or_error(const tz_tensor *tensor) {
@@ -31,10 +32,21 @@ tz_dtype tz_tensor_dtype(const tz_tensor *tensor) {
 
 tensor_type tensor_pattern(const tz_tensor *x) {
     tensor_type pattern = x->type;
-    for (int axis = 0; x->open_axes >> axis; axis++)
+    for (int axis = 0; axis < rank_of(x); axis++)
         if (x->open_axes >> axis & 1)
             pattern.shape.at[axis] = TZ_ANY_SIZE;
     return pattern;
+}
+
+short_text tensor_pattern_format(const tz_tensor *x) {
+    short_text out = pattern_format(tensor_pattern(x));
+    if (is_unranked(x))
+        snprintf(out.chars, sizeof out.chars, "%s[*]", tz_dtype_name(x->type.dtype));
+    return out;
+}
+
+bool tz_tensor_is_ranked(const tz_tensor *tensor) {
+    return !is_unranked(or_error(tensor));
 }
 
 tz_dims tz_tensor_shape(const tz_tensor *tensor) {
@@ -42,11 +54,11 @@ tz_dims tz_tensor_shape(const tz_tensor *tensor) {
 }
 
 int64_t tz_tensor_elements(const tz_tensor *tensor) {
-    return type_elements(&or_error(tensor)->type);
+    return tz_tensor_is_ranked(tensor) ? type_elements(&or_error(tensor)->type) : 0;
 }
 
 size_t tz_tensor_bytes(const tz_tensor *tensor) {
-    return type_bytes(&or_error(tensor)->type);
+    return (size_t)tz_tensor_elements(tensor) * tz_dtype_size(tz_tensor_dtype(tensor));
 }
 
 int tz_tensor_input_count(const tz_tensor *tensor) {

@@ -71,6 +71,13 @@ tz_tensor *tz_placeholder(tz_dtype dtype, tz_dims shape) {
     return tensor_attempt(build_leaf, &(leaf){"placeholder", TZ_OP_PARAMETER, {dtype, shape}, NULL, NULL});
 }
 
+tz_tensor *tz_unranked_placeholder(tz_dtype dtype) {
+    tz_tensor *fresh = tz_placeholder(dtype, TZ_NO_DIMS);
+    if (!fresh->error)
+        fresh->open_axes = 1;
+    return fresh;
+}
+
 tz_tensor *splat(const tensor_type *type, scalar value) {
     scalar element;
     scalar_store(type->dtype, &element, 0, value);

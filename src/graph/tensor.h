@@ -49,8 +49,15 @@ static inline int rank_of(const tz_tensor *x) {
     return x->type.shape.count;
 }
 
+/* A placeholder that leaves even its rank open has no axes in `type`, but a bit in `open_axes`. */
+static inline bool is_unranked(const tz_tensor *x) {
+    return x->open_axes && rank_of(x) == 0;
+}
+
 /* Its type, with TZ_ANY_SIZE on the open axes. */
 tensor_type tensor_pattern(const tz_tensor *x);
+/* "f32[?,3]", or "f32[*]" if it is unranked. */
+short_text tensor_pattern_format(const tz_tensor *x);
 
 /* Locks the edges and data of every tensor, until `holder` is destroyed. */
 void graph_lock(arena *holder);

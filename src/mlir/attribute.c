@@ -98,3 +98,19 @@ tz_dims mlir_dims_or(const mlir_attribute *dictionary, const char *name, tz_dims
     const mlir_attribute *found = mlir_find(dictionary, name);
     return found ? mlir_dims(found) : otherwise;
 }
+
+void mlir_require_function(const mlir_op *function) {
+    const mlir_attribute *name = mlir_find(&function->attributes, "sym_name");
+    const mlir_attribute *type = mlir_find(&function->attributes, "function_type");
+    if (!name || name->kind != MLIR_STRING || !type || type->kind != MLIR_TYPE ||
+        type->type->kind != MLIR_FUNCTION)
+        fail_at(&function->where, TZ_INVALID_ARGUMENT, "a function needs a sym_name and a function_type");
+}
+
+const char *function_name(const mlir_op *function) {
+    return mlir_find(&function->attributes, "sym_name")->string;
+}
+
+const mlir_type *function_type(const mlir_op *function) {
+    return mlir_find(&function->attributes, "function_type")->type;
+}

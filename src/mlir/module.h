@@ -93,6 +93,13 @@ struct mlir_op {
     int value_count; /* of a function, which numbers its values from 0 */
 };
 
+/* func.func, or a dialect's own. */
+bool mlir_is_function(const mlir_op *op);
+/* Fails unless it has these two. */
+void mlir_require_function(const mlir_op *function);
+const char *function_name(const mlir_op *function);
+const mlir_type *function_type(const mlir_op *function);
+
 /* The entry of a dictionary, or NULL if it has none or is NULL. */
 const mlir_attribute *mlir_find(const mlir_attribute *dictionary, const char *name);
 

@@ -92,7 +92,8 @@ static mlir_attribute parse_hashed(parser *in) {
     }
     mlir_attribute attribute = {.kind = MLIR_IGNORED};
     const char *word = memcpy(NEW(in->work, char, name.size), place.at + 1, name.size - 1);
-    if (!in->dialect->parse_attribute(in, word, &attribute) && peek(in) == '<')
+    bool is_read = in->dialect->parse_attribute && in->dialect->parse_attribute(in, word, &attribute);
+    if (!is_read && peek(in) == '<')
         skip_brackets(in);
     return attribute;
 }

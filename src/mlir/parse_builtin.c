@@ -58,7 +58,7 @@ static void parse_outputs(parser *in, mlir_op *op, mlir_type *signature) {
 
 /* function: 'func.func' visibility? symbol '(' inputs? ')' ('->' outputs)? ('attributes' dictionary)? region?
  */
-static void parse_function(parser *in, mlir_op *op) {
+void parse_function(parser *in, mlir_op *op) {
     if (looks_at(in, "public") || looks_at(in, "private") || looks_at(in, "nested"))
         parse_word(in);
     add_entry(in, &op->attributes, "sym_name", STRING_ATTRIBUTE(parse_symbol(in)));
@@ -74,7 +74,7 @@ static void parse_function(parser *in, mlir_op *op) {
 }
 
 /* call: 'func.call' symbol '(' operands ')' signature */
-static void parse_call(parser *in, mlir_op *op) {
+void parse_call(parser *in, mlir_op *op) {
     add_entry(in, &op->attributes, "callee", STRING_ATTRIBUTE(parse_symbol(in)));
     parse_parenthesized_operands(in, op);
     parse_signature(in, op);

@@ -1,21 +1,15 @@
-/* A whole file: what kind it is, its encoding, and its top level. */
-#include "base/file.h"
+/* A whole file: what kind it is, and its top level. */
+#include "base/encoding.h"
 #include "mlir/parser.h"
 
-#include <iconv.h>
 #include <string.h>
-
-static bool begins_with(byte_span source, const char *prefix) {
-    return source.size >= strlen(prefix) && memcmp(source.data, prefix, strlen(prefix)) == 0;
-}
 
 static void refuse_bytecode(const char *file, byte_span source) {
     static const char magic[] = "ML\xEFR";
     if (begins_with(source, magic))
         fail(TZ_UNSUPPORTED,
              "%s is MLIR bytecode, not text: save the string that exported.mlir_module() returns, or convert "
-             "it "
-             "with stablehlo-translate --deserialize",
+             "it with stablehlo-translate --deserialize",
              file);
     /* A FlatBuffer begins with a small offset, so with a zero byte, which no text has. */
     if (source.size > 4 && memchr(source.data, '\0', 4) &&
@@ -24,28 +18,6 @@ static void refuse_bytecode(const char *file, byte_span source) {
              "%s is a serialized JAX export, not text: save the string that "
              "jax.export.deserialize(data).mlir_module() returns",
              file);
-}
-
-/* Windows PowerShell saves a program's output as UTF-16. */
-static byte_span from_utf16(arena *owner, const char *file, byte_span source) {
-    size_t capacity = source.size / 2 * 3;
-    char *first = NEW(owner, char, capacity);
-    char *last = first;
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1)
-        fail_on_file("decode", file);
-    size_t converted = iconv(converter, (char **)&source.data, &source.size, &last, &capacity);
-    iconv_close(converter);
-    REQUIRE(converted != (size_t)-1, "%s begins as UTF-16, but is not: is the file truncated?", file);
-    return (byte_span){first, (size_t)(last - first)};
-}
-
-static byte_span decode(arena *owner, const char *file, byte_span source) {
-    if (begins_with(source, "\xFF\xFE") || begins_with(source, "\xFE\xFF"))
-        return from_utf16(owner, file, source);
-    refuse_bytecode(file, source);
-    return begins_with(source, "\xEF\xBB\xBF") ? (byte_span){(const char *)source.data + 3, source.size - 3}
-                                               : source;
 }
 
 /* file: (attribute-alias | type-alias | '{-#' resources (',' resources)* '#-}' | op)* */
@@ -69,8 +41,8 @@ static const mlir_region *parse_top_level(parser *in) {
 
 const mlir_region *mlir_parse(arena *owner, tz_context *context, const char *file, byte_span source,
                               const mlir_dialect *dialect) {
+    refuse_bytecode(file, source);
     arena *work = arena_child(owner);
-    source = decode(work, file, source);
     const char *first = source.data;
     parser in = {owner,
                  work,

@@ -115,9 +115,14 @@ static mlir_region parse_block(parser *in, arguments given) {
     return region;
 }
 
+bool mlir_is_function(const mlir_op *op) {
+    const char *dot = strchr(op->name, '.');
+    return dot && strcmp(dot, ".func") == 0;
+}
+
 /* region: '{' block */
 void parse_region(parser *in, mlir_op *op, arguments given) {
-    bool is_function = strcmp(op->name, "func.func") == 0;
+    bool is_function = mlir_is_function(op);
     int outer_bindings = in->bindings.count;
     int outer_visible = in->first_visible;
     int outer_values = in->value_count;

@@ -145,7 +145,7 @@ const mlir_type *parse_type(parser *in) {
     descend(in);
     if (consume(in, "tensor")) {
         parse_tensor(in, &type);
-    } else if (consume(in, "tuple")) {
+    } else if (consume(in, "tuple") || (in->dialect->tuple_name && consume(in, in->dialect->tuple_name))) {
         parse_tuple(in, &type);
     } else if (peek(in) == '!') {
         parse_dialect_type(in, &type);

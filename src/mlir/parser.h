@@ -11,12 +11,14 @@ typedef struct parser parser;
 typedef struct mlir_dialect {
     /* Reads what follows the name of an op in custom syntax, or fails if it does not know the op. */
     void (*parse_op)(parser *in, mlir_op *op);
-    /* Reads what follows #name. False, with nothing read, if the attribute is to be ignored. */
+    /* Reads what follows #name. False, with nothing read, if the attribute is to be ignored. NULL ignores
+     * all. */
     bool (*parse_attribute)(parser *in, const char *name, mlir_attribute *out_attribute);
     const void *data;
+    const char *tuple_name; /* of a type that is written and read as a tuple, or NULL */
 } mlir_dialect;
 
-/* The ops of the file's module, in `owner`. The source is UTF-8, or UTF-16 with a byte-order mark. */
+/* The ops of the file's module, in `owner`. The source is UTF-8. */
 const mlir_region *mlir_parse(arena *owner, tz_context *context, const char *file, byte_span source,
                               const mlir_dialect *dialect);
 
@@ -164,6 +166,8 @@ void parse_regions(parser *in, mlir_op *op);
 
 /* The custom syntax of modules, functions, calls and returns: parse_builtin.c. False for any other op. */
 bool parse_builtin_op(parser *in, mlir_op *op);
+void parse_function(parser *in, mlir_op *op);
+void parse_call(parser *in, mlir_op *op);
 void parse_return(parser *in, mlir_op *op);
 
 #endif

@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* More elements than this are for no reader, and hexadecimal is quicker. */
-enum { MOST_LISTED = 64 };
+enum { MOST_LISTED = 100 };
 
 const char *mlir_dtype_name(tz_dtype dtype) {
     static const char *const names[DTYPE_COUNT] = {"i1",   "i8",   "i16",  "i32",          "i64",
@@ -23,7 +23,7 @@ void mlir_print_type(text *out, const tensor_type *type) {
     text_print(out, "%s>", mlir_dtype_name(type->dtype));
 }
 
-/* MLIR wants a point in every real, and has no words for NaN and infinity. */
+/* As MLIR does: seven digits where they are enough, a point in every real, and NaN and infinity as bits. */
 static void print_real(text *out, tz_dtype dtype, const char *element) {
     scalar value = scalar_load(dtype, element, 0);
     if (!isfinite(value.real)) {
@@ -31,6 +31,11 @@ static void print_real(text *out, tz_dtype dtype, const char *element) {
                    scalar_load(dtype_integer(UNSIGNED, dtype_bits(dtype)), element, 0).bits);
         return;
     }
+    size_t start = out->length;
+    text_print(out, "%e", value.real);
+    if (scalar_round(dtype, (scalar){.real = real_parse(text_string(out) + start, NULL)}).real == value.real)
+        return;
+    out->length = start;
     short_text digits = scalar_format(dtype, value);
     int whole = (int)strcspn(digits.chars, ".e");
     text_print(out, "%.*s%s%s", whole, digits.chars, digits.chars[whole] == '.' ? "" : ".0",

@@ -48,23 +48,12 @@ const tz_op_definition *registered_op(const char *name) {
     return NULL;
 }
 
-const char *function_name(const mlir_op *function) {
-    return mlir_find(&function->attributes, "sym_name")->string;
-}
-
-const mlir_type *function_type(const mlir_op *function) {
-    return mlir_find(&function->attributes, "function_type")->type;
-}
-
 static void add_function(arena *owner, stablehlo_module *module, const mlir_op *function) {
-    const mlir_attribute *name = mlir_find(&function->attributes, "sym_name");
-    const mlir_attribute *type = mlir_find(&function->attributes, "function_type");
-    if (!name || name->kind != MLIR_STRING || !type || type->kind != MLIR_TYPE ||
-        type->type->kind != MLIR_FUNCTION)
-        fail_at(&function->where, TZ_INVALID_ARGUMENT, "a function needs a sym_name and a function_type");
-    int *position = map_slot(&module->function_names, name->string, strlen(name->string));
+    mlir_require_function(function);
+    const char *name = function_name(function);
+    int *position = map_slot(&module->function_names, name, strlen(name));
     if (*position != ABSENT)
-        fail_at(&function->where, TZ_INVALID_ARGUMENT, "the function @%s is defined twice", name->string);
+        fail_at(&function->where, TZ_INVALID_ARGUMENT, "the function @%s is defined twice", name);
     *position = PUSH(owner, module->functions, function);
 }
 
@@ -85,8 +74,9 @@ const stablehlo_module *module_parse(arena *owner, tz_context *context, const ch
     module->file = arena_string(owner, file);
     module->function_names.owner = module->rule_names.owner = owner;
     add_rules(owner, module);
-    const mlir_region *body = mlir_parse(
-        owner, context, file, source, &(mlir_dialect){parse_stablehlo_op, parse_stablehlo_attribute, module});
+    const mlir_region *body =
+        mlir_parse(owner, context, file, source,
+                   &(mlir_dialect){parse_stablehlo_op, parse_stablehlo_attribute, .data = module});
     for (int i = 0; i < body->ops.count; i++) {
         const mlir_op *op = body->ops.at[i];
         if (strcmp(op->name, "func.func") == 0)

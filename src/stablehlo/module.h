@@ -24,9 +24,6 @@ const import_rule *module_rule(const stablehlo_module *module, const char *name)
 /* A user's op that has this StableHLO name or, after an '@', this name. */
 const tz_op_definition *registered_op(const char *name);
 
-const char *function_name(const mlir_op *function);
-const mlir_type *function_type(const mlir_op *function);
-
 /* What a function comes to with its calls inlined. */
 typedef struct function_extent {
     int64_t ops;

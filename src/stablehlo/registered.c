@@ -14,16 +14,12 @@ typedef struct application {
     int count;
 } application;
 
-static bool needs_no_attributes(tz_op_kind kind) {
-    return op_is(kind, ELEMENTWISE) && !op_table[kind].fields;
-}
-
 static tz_tensor *apply_builtin(tz_op_kind kind, tz_tensor *const *inputs, int count) {
     if (kind == TZ_OP_MATMUL) {
         REQUIRE(count == 2, "matmul: it cannot take %d operands", count);
         return tz_matmul(inputs[0], inputs[1]);
     }
-    if (!needs_no_attributes(kind))
+    if (!builtin_is_plain(kind))
         fail(TZ_UNSUPPORTED, "%s: it needs attributes, so it has a function of its own", op_table[kind].name);
     return elementwise(&(operation){.kind = kind}, inputs, count);
 }

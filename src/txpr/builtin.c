@@ -76,9 +76,13 @@ static int emit_relu(char *out_text, size_t capacity, tz_emit_value result, cons
         zero, result.type, result.name, inputs[0].name, name, result.type);
 }
 
+bool builtin_is_plain(tz_op_kind kind) {
+    return kind == TZ_OP_MATMUL || (op_is(kind, ELEMENTWISE) && !op_table[kind].fields);
+}
+
 void builtin_define(tz_op_kind kind, tz_op_definition *out_definition) {
     const op_info *info = &op_table[kind];
-    bool is_plain = kind == TZ_OP_MATMUL || (op_is(kind, ELEMENTWISE) && !info->fields);
+    bool is_plain = builtin_is_plain(kind);
     *out_definition = (tz_op_definition){
         .size = sizeof *out_definition,
         .name = info->name,

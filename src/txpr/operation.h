@@ -14,10 +14,6 @@ enum { OP_COUNT = TZ_OP_CUSTOM + 1, VARIADIC = -1 };
 typedef struct txpr txpr;
 
 /* Attribute structs hold only int64_t, tz_dims and byte_span, so that a list of fields can describe them. */
-typedef struct byte_span {
-    const void *data;
-    size_t size;
-} byte_span;
 
 /* `elements` holds all of them, or else one that stands for all. */
 typedef struct constant_attributes {

@@ -9,6 +9,8 @@ int registry_position(const char *name);
 /* The kind of the op at a position, which is TZ_OP_CUSTOM for every user's op. */
 tz_op_kind registry_kind(int position);
 
+/* Whether it needs no attributes, and so can be applied by name. */
+bool builtin_is_plain(tz_op_kind kind);
 /* Fills in the public definition of a built-in op. */
 void builtin_define(tz_op_kind kind, tz_op_definition *out_definition);
 

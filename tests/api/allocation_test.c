@@ -347,3 +347,23 @@ static tz_status load_write_and_call(void) {
 TEST(loading_and_writing_stablehlo) {
     fail_each_request(load_write_and_call);
 }
+
+static tz_status load_and_call_toy(void) {
+    static const char program[] = "struct S { var a; }\n"
+                                  "def f(S s) { print(s.a); return sum(s.a * s.a); }\n"
+                                  "def main() { var x<2> = [1, 2]; return grad(f)({x}).a; }";
+    const char *text = NULL;
+    tz_set *outputs = tz_set_new();
+    tz_function *function = tz_function_parse(program, strlen(program), NULL);
+    tz_status status = tz_function_emit(function, NULL, TZ_STAGE_AST, &text, &reported);
+    if (status == TZ_OK)
+        status = tz_function_emit(function, NULL, TZ_STAGE_TOY_OPTIMIZED, &text, &reported);
+    if (status == TZ_OK)
+        status =
+            tz_function_call(tz_function_parse(text, strlen(text), NULL), tz_set_new(), outputs, &reported);
+    return status == TZ_OK ? expect_result(tz_get(outputs, "result"), "f64[2] 2 4") : status;
+}
+
+TEST(loading_toy) {
+    fail_each_request(load_and_call_toy);
+}

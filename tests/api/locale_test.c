@@ -56,6 +56,17 @@ TEST(programs_tensors_and_messages_use_a_point) {
     expect_comma();
 }
 
+TEST(toy_uses_a_point) {
+    static const char source[] = "def main() { return 1.5; }";
+    const char *text = NULL;
+    use_comma();
+    for (tz_stage stage = TZ_STAGE_AST; stage <= TZ_STAGE_TOY_OPTIMIZED; stage++) {
+        EXPECT_OK(
+            tz_function_emit(tz_function_parse(source, strlen(source), NULL), NULL, stage, &text, &reported));
+        EXPECT_TEXT(text, "1.500000e+00");
+    }
+}
+
 static void keep_line(void *kept, const char *line) {
     expect_comma();
     strncpy(kept, line, 255);

@@ -12,6 +12,8 @@ refuses devices --backend pjrt:absent.so; says 'cannot load the plugin'
 succeeds run model.mlir --function printed --backend "$backend"; shows '^18446744073709551615$'
 succeeds bench model.mlir --function printed --backend "$backend" --seconds 0; shows '^run '
 refuses emit model.mlir --function printed --backend "$backend" --to kir; says 'a plugin shows no plan'
+echo 'def main() { print(grad(sin)(0) * [1, 2]); print(3); }' >prints.toy
+succeeds run prints.toy --backend "$backend"; prints '1.000000 2.000000 ' '3.000000 '
 
 "$3" --backend "$backend" | tail -n 1 | grep -E '^test accuracy: 0\.8[789][0-9]{2}$'
 "$3" --backend "$backend" --plugin-options cpu_device_count=2 --mesh data=2 | tail -n 1 | grep -E '^test accuracy: 0\.8[789][0-9]{2}$'

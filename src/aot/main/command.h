@@ -1,5 +1,6 @@
-/* The `main` of a program that is compiled ahead of time: PROGRAM [INPUT...] -o DIR, on npy files. Built with
- * OpenMP, it runs on OpenMP's threads. Only such a program includes this. */
+/* The `main` of a program that is compiled ahead of time: PROGRAM [INPUT...] -o DIR, on npy files. It needs
+ * no DIR for what Toy prints. Built with OpenMP, it runs on OpenMP's threads. Only such a program includes
+ * this. */
 #include "ral/execution.h"
 
 #include <errno.h>
@@ -152,6 +153,19 @@ static void write_npy(const array_port *port, const void *data, const char *fold
     free(path);
 }
 
+static int is_printed(const array_port *port) {
+    return strncmp(port->name, "print.", strlen("print.")) == 0 && strcmp(port->code, "f8") == 0;
+}
+
+/* As `tenzr run` does. */
+static void print_rows(const array_port *port, const double *data) {
+    size_t width = port->rank ? port->shape[port->rank - 1] : 1;
+    for (size_t i = 0; i < port->bytes / sizeof *data; i++)
+        printf("%f %s", data[i] != data[i] ? __builtin_fabs(data[i]) : data[i], (i + 1) % width ? "" : "\n");
+    if (fflush(stdout) != 0)
+        stop(1, "cannot write the output: %s", strerror(errno));
+}
+
 static int count_ports(const array_port *ports) {
     int count = 0;
     while (ports[count].name)
@@ -168,14 +182,16 @@ static int port_named_by(const array_port *ports, const char *word) {
     return index;
 }
 
-/* First the files that have names, and then the rest in order. Returns the folder for the results. */
-static const char *read_inputs(const array_port *ports, void **out_data, int count, char **words) {
+/* First the files that have names, and then the rest in order. Returns the folder for the results, or NULL.
+ * Prints are the last outputs. */
+static const char *read_inputs(const command *program, void **out_data, int count, char **words) {
+    const array_port *ports = program->inputs;
     const char *folder = NULL;
     int unnamed = 1;
     for (int i = 1; i < count; i++) {
         int index = port_named_by(ports, words[i]);
         if (strcmp(words[i], "-o") == 0 || strcmp(words[i], "--output") == 0)
-            folder = words[++i];
+            folder = ++i < count ? words[i] : "";
         else if (ports[index].name && out_data[index])
             stop(1, "the input \"%s\" has already been given", ports[index].name);
         else if (ports[index].name)
@@ -183,7 +199,7 @@ static const char *read_inputs(const array_port *ports, void **out_data, int cou
         else
             words[unnamed++] = words[i];
     }
-    if (!folder || !*folder)
+    if (folder ? !*folder : program->outputs->name && !is_printed(program->outputs))
         stop(2, "usage: %s [[NAME=]FILE.npy...] -o DIR", words[0]);
     int next = 1;
     for (int index = 0; ports[index].name; index++) {
@@ -202,7 +218,7 @@ static int run_command(const command *program, int count, char **words) {
     int total = input_count + count_ports(program->outputs);
     size_t bytes = (size_t)total * sizeof(void *);
     void **data = memset(take_memory(NULL, bytes, LINE_BYTES), 0, bytes);
-    const char *folder = read_inputs(program->inputs, data, count, words);
+    const char *folder = read_inputs(program, data, count, words);
     for (int i = input_count; i < total; i++)
         data[i] = take_memory(NULL, program->outputs[i - input_count].bytes, LINE_BYTES);
     tz_host host = {sizeof host, run_parts, NULL, program->threads,
@@ -211,8 +227,11 @@ static int run_command(const command *program, int count, char **words) {
     if (status != TZ_OK)
         stop(1, "the run failed with the status %d", status);
     for (int i = 0; i < total; i++) {
-        if (i >= input_count)
-            write_npy(&program->outputs[i - input_count], data[i], folder, i - input_count);
+        const array_port *output = i < input_count ? NULL : &program->outputs[i - input_count];
+        if (output && is_printed(output))
+            print_rows(output, data[i]);
+        if (output && folder)
+            write_npy(output, data[i], folder, i - input_count);
         free(data[i]);
     }
     free(data);
