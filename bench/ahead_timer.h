@@ -19,22 +19,22 @@ static int by_time(const void *a, const void *b) {
 
 /* As the library's own allocator does for the other side. */
 static void *on_huge_pages(size_t bytes, size_t alignment) {
-    void *memory = take_memory(NULL, bytes, bytes < HUGE_PAGE ? alignment : HUGE_PAGE);
+    void *memory = take_memory(bytes, bytes < HUGE_PAGE ? alignment : HUGE_PAGE, NULL);
     madvise(memory, bytes < HUGE_PAGE ? 0 : bytes, MADV_HUGEPAGE);
     return memory;
 }
 
-static void *take_kept(void *kept, size_t bytes, size_t alignment) {
+static void *take_kept(size_t bytes, size_t alignment, void *kept) {
     return *(void **)kept ? *(void **)kept : (*(void **)kept = on_huge_pages(bytes, alignment));
 }
 
-static void keep(void *kept, void *memory) {
+static void keep(void *memory, void *kept) {
     (void)kept;
     (void)memory;
 }
 
 static void **copies_of(const array_port *ports, const void *const *data) {
-    void **copies = take_memory(NULL, (size_t)count_ports(ports) * sizeof *copies, LINE_BYTES);
+    void **copies = take_memory((size_t)count_ports(ports) * sizeof *copies, LINE_BYTES, NULL);
     for (int i = 0; ports[i].name; i++)
         copies[i] = memcpy(on_huge_pages(ports[i].bytes, LINE_BYTES), data[i], ports[i].bytes);
     return copies;

@@ -19,14 +19,14 @@ typedef struct subject {
 
 static int64_t allocations;
 
-static void *allocate(void *user, size_t bytes, size_t alignment) {
+static void *allocate(size_t bytes, size_t alignment, void *user) {
     (void)user;
     void *memory = NULL;
     allocations++;
     return posix_memalign(&memory, alignment, bytes) == 0 ? memory : NULL;
 }
 
-static void deallocate(void *user, void *memory) {
+static void deallocate(void *memory, void *user) {
     (void)user;
     free(memory);
 }

@@ -69,7 +69,7 @@ int main(void) {
 
     tz_set *guess = tz_set_new();
     tz_put(guess, "rates", tz_constant(TZ_F32, TZ_DIMS(4), (float[]){1.2f, 0.7f, 0.7f, 2.2f}));
-    tz_set *state = tz_adam_init(guess);
+    tz_set *state = tz_adam_init(guess, NULL);
     tz_function *gradient = tz_grad(tz_function_new("miss", miss, counts, NULL), "rates");
     tz_function *improve = tz_function_new("update", update, gradient, NULL);
     for (int i = 0; i < UPDATES; i++)

@@ -59,7 +59,7 @@ static tz_tensor *attend(const tz_set *block, tz_tensor *x) {
     tz_tensor *all = project_normed(x, tz_get(block, "project"));
     tz_tensor *parts[3];
     tz_split(tz_reshape(all, TZ_DIMS(-1, CONTEXT, 3L * HEADS, WIDTH / HEADS)), NULL, 3, 2, parts);
-    tz_attention_options causal = {sizeof causal, .is_causal = true};
+    tz_attention_options causal = {sizeof causal, .causal = true};
     tz_tensor *heads = tz_attention(parts[0], parts[1], parts[2], &causal);
     return tz_linear(tz_reshape(heads, tz_tensor_shape(x)), tz_get(block, "mix"), NULL);
 }
@@ -108,7 +108,7 @@ static void step(const tz_set *in, tz_set *out, void *loss_and_gradients) {
 /* The graph is lazy, so first weights that a checkpoint replaces are never drawn. */
 static tz_set *start_or_resume(const tz_set *corpus, const char *checkpoint) {
     tz_tensor *key = tz_random_key(0);
-    tz_set *run = tz_adam_init(parameters_new(&key, tz_tensor_elements(tz_get(corpus, "alphabet"))));
+    tz_set *run = tz_adam_init(parameters_new(&key, tz_tensor_elements(tz_get(corpus, "alphabet"))), NULL);
     tz_put(run, "key", key);
     tz_put(run, "position", tz_zeros(TZ_I64, TZ_NO_DIMS));
     tz_put(run, "loss", tz_zeros(TZ_F32, TZ_NO_DIMS));
@@ -118,7 +118,7 @@ static tz_set *start_or_resume(const tz_set *corpus, const char *checkpoint) {
     tz_set *saved = tz_set_load(checkpoint);
     if (tz_has(saved, "checksum") && item(tz_get(saved, "checksum")) != item(tz_get(corpus, "checksum")))
         quit("%s was trained on another text; name a new checkpoint", checkpoint);
-    return tz_checkpoint_restore(checkpoint, run);
+    return tz_set_restore(checkpoint, run);
 }
 
 static void train(tz_set *run, tz_tensor *text, const char *checkpoint, long steps) {
@@ -129,7 +129,7 @@ static void train(tz_set *run, tz_tensor *text, const char *checkpoint, long ste
     for (long taken = (long)item(tz_get(run, "step")) + 1; taken <= steps; taken++) {
         check(tz_function_call(train_step, run, run, &last_error));
         if (taken == 1 || taken == steps || taken % SAVE_EVERY == 0) {
-            check(tz_checkpoint_save(run, checkpoint, &last_error));
+            check(tz_set_save(run, checkpoint, TZ_ARCHIVE_SAFETENSORS, &last_error));
             printf("step %ld/%ld   loss %.4f   %.1f s\n", taken, steps, item(tz_get(run, "loss")),
                    seconds() - start);
             fflush(stdout);

@@ -97,7 +97,7 @@ static void step(const tz_set *in, tz_set *out, void *loss_and_gradients) {
 static network train(tz_set *examples) {
     network net = network_new();
     tz_set *run = tz_set_new();
-    tz_put_group(run, "state", tz_adam_init(net.parameters));
+    tz_put_group(run, "state", tz_adam_init(net.parameters, NULL));
     tz_put_group(run, "statistics", net.statistics);
     tz_function *gradients =
         tz_value_and_grad(tz_function_new("loss", loss, examples, NULL), "state.parameters");

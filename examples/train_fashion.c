@@ -89,7 +89,7 @@ static tz_set *train(tz_set *examples) {
     tz_put_group(parameters, "hidden", layer_new(tz_random_key(1), PIXELS, HIDDEN));
     tz_put_group(parameters, "output", layer_new(tz_random_key(2), HIDDEN, CLASSES));
     tz_set *run = tz_set_new();
-    tz_put_group(run, "state", tz_adam_init(parameters));
+    tz_put_group(run, "state", tz_adam_init(parameters, NULL));
 
     tz_function *gradients = tz_value_and_grad(tz_function_new("loss", loss, examples, NULL), "parameters");
     tz_function *train_step = tz_function_donating(tz_function_new("step", step, gradients, NULL), "state");
@@ -103,7 +103,7 @@ static tz_set *train(tz_set *examples) {
     return tz_get_group(run, "state.parameters");
 }
 
-static void log_step(void *user, const char *line) {
+static void log_step(const char *line, void *user) {
     (void)user;
     if (strstr(line, "\"step\""))
         printf("%.*s\n", (int)strcspn(line, ":"), line);

@@ -130,7 +130,7 @@ static tz_status move_blocks(job_link *link, const tz_exchange *job, tz_error *e
 }
 
 /* After one failure the replicas are out of step, so the link stays broken. */
-static tz_status exchange(void *user, const tz_exchange *job, tz_error *error) {
+static tz_status exchange(const tz_exchange *job, tz_error *error, void *user) {
     job_link *link = user;
     if (atomic_flag_test_and_set(&link->is_busy))
         return report(error, TZ_INVALID_STATE, "mpi: another thread is running a collective");

@@ -63,7 +63,7 @@ static void generate(const options *chosen, config sizes, const tokenizer *words
         putchar('\n');
 }
 
-static void log_compilation(void *user, const char *line) {
+static void log_compilation(const char *line, void *user) {
     (void)user;
     fprintf(stderr, "%.*s\n", (int)strcspn(line, ":"), line);
 }

@@ -28,18 +28,18 @@ tz_host make_host() {
     tz_host host{};
     host.size = sizeof host;
     host.threads = omp_get_max_threads();
-    host.parallel_for = [](void *, int parts, tz_work *work, void *job) {
+    host.parallel_for = [](int parts, tz_work *work, void *job, void *) {
         jobs++;
 #pragma omp parallel for
         for (int part = 0; part < parts; part++)
             work(job, part);
     };
-    host.allocator.allocate = [](void *, size_t bytes, size_t alignment) -> void * {
+    host.allocator.allocate = [](size_t bytes, size_t alignment, void *) -> void * {
         allocations++;
         return alignment <= ALIGNMENT ? operator new (bytes, std::align_val_t{ALIGNMENT}, std::nothrow)
                                       : nullptr;
     };
-    host.allocator.deallocate = [](void *, void *memory) {
+    host.allocator.deallocate = [](void *memory, void *) {
         releases++;
         operator delete (memory, std::align_val_t{ALIGNMENT});
     };

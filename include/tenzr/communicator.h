@@ -23,7 +23,7 @@ typedef struct tz_communicator {
     int replicas;
     /* Returns once the blocks have arrived and `outgoing` is free. Blocks between two replicas keep their
      * order. A failure ends the run; `error` is never NULL. */
-    tz_status (*exchange)(void *user, const tz_exchange *job, tz_error *error);
+    tz_status (*exchange)(const tz_exchange *job, tz_error *error, void *user);
     void *user;
 } tz_communicator;
 

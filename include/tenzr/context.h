@@ -14,7 +14,7 @@ typedef struct tz_context_options {
     bool no_fallback;    /* make it an error for an op to run on the reference evaluator in "cpu" code */
     size_t cache_bytes;  /* bound on traces, programs and spare buffers; 256 MiB by default */
     tz_allocator allocator;
-    void (*log)(void *user, const char *line); /* told of each compilation */
+    void (*log)(const char *line, void *user); /* told of each compilation */
     void *log_user;
     /* Name generated code for Linux's perf, in /tmp/perf-PID.map, which stays after the exit. */
     bool perf_map;
@@ -43,7 +43,10 @@ TZ_API tz_status tz_context_create(const tz_context_options *options, tz_context
 TZ_API void tz_context_release(tz_context *context);
 
 /* In these, NULL means the default context, which is made on first use and lasts as long as the process. */
+
+/* How many programs it has compiled. A call that finds its program in the cache adds none. */
 TZ_API int64_t tz_context_compilations(tz_context *context);
+/* The most that one call uses, the caller's included. */
 TZ_API int tz_context_threads(tz_context *context);
 /* The ISA of generated code, or "none" where everything runs on the reference evaluator or a plugin. */
 TZ_API const char *tz_context_isa(tz_context *context);
@@ -63,8 +66,9 @@ typedef struct tz_memory_statistics {
     int64_t buffer_reuses;   /* those that the pool met with an idle buffer */
 } tz_memory_statistics;
 
-TZ_API tz_status tz_context_memory(tz_context *context, tz_memory_statistics *out_statistics,
-                                   tz_error *error);
+/* Fills in all but `size`, with the figures of this moment. */
+TZ_API tz_status tz_context_memory_statistics(tz_context *context, tz_memory_statistics *out_statistics,
+                                              tz_error *error);
 /* Gives the pool's idle buffers back to the allocator. Compiled programs stay. */
 TZ_API void tz_context_trim(tz_context *context);
 

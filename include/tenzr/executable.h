@@ -15,6 +15,7 @@ enum { TZ_SCRATCH_ALIGNMENT = 64 };
  * owns the result. */
 TZ_API tz_status tz_compile(tz_function *function, const tz_set *inputs, const char *bound,
                             tz_executable **out_executable, tz_error *error);
+/* Call it once no run is in progress. NULL is ignored. */
 TZ_API void tz_executable_release(tz_executable *executable);
 
 typedef struct tz_port {
@@ -25,11 +26,13 @@ typedef struct tz_port {
     int donor; /* for an output, the donated input whose memory it may share; otherwise -1 */
 } tz_port;
 
+/* The lengths of a run's two lists. These and the scratch are 0 for a NULL executable. */
 TZ_API int tz_executable_input_count(const tz_executable *executable);
 TZ_API int tz_executable_output_count(const tz_executable *executable);
 /* NULL if `index` is out of range. */
 TZ_API const tz_port *tz_executable_input(const tz_executable *executable, int index);
 TZ_API const tz_port *tz_executable_output(const tz_executable *executable, int index);
+/* What one run needs besides its inputs and outputs. It need not be initialised. */
 TZ_API size_t tz_executable_scratch_bytes(const tz_executable *executable);
 
 /* Runs on row-major data, aligned for its dtype. It needs no scope and allocates nothing; in a context of one

@@ -15,9 +15,12 @@ typedef void tz_callback(const tz_set *in, tz_set *out, void *user);
 /* `destroy` may be NULL. It is called on `user` when the function is freed, or at once if this fails. */
 TZ_API tz_function *tz_function_new(const char *name, tz_callback *callback, void *user,
                                     void (*destroy)(void *user));
+/* Keep a function beyond its scope. Both work from any thread, and ignore NULL. */
 TZ_API tz_function *tz_function_retain(tz_function *function);
 TZ_API void tz_function_release(tz_function *function);
+/* The error from making or loading it. Mistakes in its body show when it is traced. */
 TZ_API tz_status tz_function_status(const tz_function *function, tz_error *error);
+/* What messages call it, such as "grad(loss)". The text lasts as long as the function. */
 TZ_API const char *tz_function_name(const tz_function *function);
 
 /* The outputs as lazy tensors: the call becomes part of the graph being built. */

@@ -7,8 +7,8 @@
 
 /* Must be safe to call from any thread. `allocate` may return NULL; `alignment` is a power of two. */
 typedef struct tz_allocator {
-    void *(*allocate)(void *user, size_t bytes, size_t alignment);
-    void (*deallocate)(void *user, void *memory);
+    void *(*allocate)(size_t bytes, size_t alignment, void *user);
+    void (*deallocate)(void *memory, void *user);
     void *user;
 } tz_allocator;
 
@@ -21,7 +21,7 @@ typedef struct tz_host {
 
     /* Calls work(job, part) for each part from 0 to parts - 1, on any threads and in any order, and returns
      * when all have. `parts` is from 2 to `threads`. Concurrent runs may be in it at the same time. */
-    void (*parallel_for)(void *user, int parts, tz_work *work, void *job);
+    void (*parallel_for)(int parts, tz_work *work, void *job, void *user);
     void *user;
     int threads;
 

@@ -31,6 +31,7 @@ typedef struct tz_indexing {
 
 typedef enum tz_scatter_mode { TZ_SCATTER_SET, TZ_SCATTER_ADD } tz_scatter_mode;
 
+/* StableHLO's gather. Each start is clamped so that its slice fits. */
 TZ_API tz_tensor *tz_gather_general(tz_tensor *x, tz_tensor *indices, tz_dims slice_sizes,
                                     const tz_indexing *indexing);
 /* A window that is even partly outside `x` is dropped whole, as in XLA. */

@@ -44,6 +44,7 @@ typedef struct tz_txpr tz_txpr;
 
 /* The result belongs to the innermost scope. */
 TZ_API tz_status tz_lower(tz_tensor *const *outputs, int count, const tz_txpr **out_txpr, tz_error *error);
+/* As TZ_STAGE_TXPR prints it. It lasts as long as the view. In these, NULL reads as an empty program. */
 TZ_API const char *tz_txpr_text(const tz_txpr *view);
 TZ_API int tz_txpr_input_count(const tz_txpr *view);
 TZ_API int tz_txpr_instruction_count(const tz_txpr *view);

@@ -7,7 +7,9 @@
 
 #include "types.h"
 
+/* One npy file, of any version and in either order of axes and bytes. */
 TZ_API tz_tensor *tz_tensor_load(const char *path);
+/* As npy, row-major, under exactly this path. */
 TZ_API tz_status tz_tensor_save(tz_tensor *tensor, const char *path, tz_error *error);
 
 typedef enum tz_archive_format {
@@ -27,6 +29,12 @@ TZ_API tz_set *tz_set_load(const char *path);
  * Bools are copied. A tensor that is misaligned for its dtype is copied too, once, if anything but generated
  * code may read it: docs/files.md says when. */
 TZ_API tz_set *tz_set_load_mapped(const char *path);
+/* tz_set_load for a checkpoint: the tensors come in the order of `expected`. That gives only names, dtypes
+ * and shapes: it is not evaluated, and may hold placeholders. The set fails, naming the file and the tensor,
+ * if one is missing (TZ_NOT_FOUND), has another dtype or shape, or is not expected. An extra tensor is most
+ * often a layer that the model has lost, so it is never dropped in silence. */
+TZ_API tz_set *tz_set_restore(const char *path, const tz_set *expected);
+/* As safetensors, equal sets give equal bytes. */
 TZ_API tz_status tz_set_save(const tz_set *set, const char *path, tz_archive_format format, tz_error *error);
 
 #endif

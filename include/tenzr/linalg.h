@@ -37,6 +37,7 @@ typedef struct tz_lu_result {
     tz_tensor *u;           /* [..., k, n], upper triangular */
 } tz_lu_result;
 
+/* With partial pivoting. */
 TZ_API tz_lu_result tz_lu(tz_tensor *a);
 
 /* The next four run the system's LAPACK, which is loaded on first use. Evaluating them fails without it. */
@@ -47,6 +48,7 @@ typedef struct tz_qr_result {
     tz_tensor *r; /* [..., k, n], upper triangular */
 } tz_qr_result;
 
+/* By Householder reflections, so the diagonal of r may be negative. */
 TZ_API tz_qr_result tz_qr(tz_tensor *a, bool full_matrices);
 
 /* a = u diag(s) vh. With `full_matrices`, u and vh are completed to square matrices. */
@@ -56,6 +58,7 @@ typedef struct tz_svd_result {
     tz_tensor *vh; /* [..., k, n], with orthonormal rows */
 } tz_svd_result;
 
+/* By divide and conquer. */
 TZ_API tz_svd_result tz_svd(tz_tensor *a, bool full_matrices);
 /* `s` alone, which takes less work. */
 TZ_API tz_tensor *tz_singular_values(tz_tensor *a);
@@ -66,6 +69,7 @@ typedef struct tz_eigh_result {
     tz_tensor *vectors; /* [..., n, n], with an orthonormal column for each value */
 } tz_eigh_result;
 
+/* `a` must be square. */
 TZ_API tz_eigh_result tz_eigh(tz_tensor *a);
 
 /* NumPy's fftn and ifftn over any axes that are not empty; TZ_NO_DIMS means all. The inverse divides by the

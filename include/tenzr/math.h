@@ -12,12 +12,15 @@ TZ_API tz_tensor *tz_mul(tz_tensor *a, tz_tensor *b);
  * gives all bits set, and a remainder of `a`. */
 TZ_API tz_tensor *tz_div(tz_tensor *a, tz_tensor *b);
 TZ_API tz_tensor *tz_rem(tz_tensor *a, tz_tensor *b);
+/* C's pow, for reals. */
 TZ_API tz_tensor *tz_pow(tz_tensor *base, tz_tensor *exponent);
 /* NaN wins, and -0 is below +0. At a tie each operand gets half of the gradient. */
 TZ_API tz_tensor *tz_maximum(tz_tensor *a, tz_tensor *b);
 TZ_API tz_tensor *tz_minimum(tz_tensor *a, tz_tensor *b);
 /* min(max(x, low), high) */
 TZ_API tz_tensor *tz_clip(tz_tensor *x, tz_tensor *low, tz_tensor *high);
+/* -x, |x|, the sign of x as -1, 0 or 1, and x * x. For complex numbers |x| is real, and the sign is x / |x|.
+ */
 TZ_API tz_tensor *tz_neg(tz_tensor *x);
 TZ_API tz_tensor *tz_abs(tz_tensor *x);
 TZ_API tz_tensor *tz_sign(tz_tensor *x);
@@ -55,7 +58,9 @@ TZ_API tz_tensor *tz_erf(tz_tensor *x);
 TZ_API tz_tensor *tz_erfc(tz_tensor *x);
 /* The logarithm of the gamma function's magnitude. */
 TZ_API tz_tensor *tz_lgamma(tz_tensor *x);
+/* The angle of the point (x, y), from -pi to pi. */
 TZ_API tz_tensor *tz_atan2(tz_tensor *y, tz_tensor *x);
+/* Bools, false for NaN and the infinities. */
 TZ_API tz_tensor *tz_is_finite(tz_tensor *x);
 
 /* Logical on bools and bitwise on integers. */
@@ -79,6 +84,7 @@ TZ_API tz_tensor *tz_select(tz_tensor *condition, tz_tensor *if_true, tz_tensor 
 /* The same with a condition of any dtype, which is true where it is not zero. */
 TZ_API tz_tensor *tz_where(tz_tensor *condition, tz_tensor *if_true, tz_tensor *if_false);
 
+/* A complex number from two reals, its parts, and its conjugate. The last three take reals too. */
 TZ_API tz_tensor *tz_complex(tz_tensor *real, tz_tensor *imaginary);
 TZ_API tz_tensor *tz_real(tz_tensor *x);
 TZ_API tz_tensor *tz_imag(tz_tensor *x);

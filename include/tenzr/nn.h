@@ -36,6 +36,7 @@ TZ_API tz_tensor *tz_gelu_tanh(tz_tensor *x);
 TZ_API tz_tensor *tz_silu(tz_tensor *x);
 /* log(1 + exp(x)), which does not overflow. */
 TZ_API tz_tensor *tz_softplus(tz_tensor *x);
+/* exp(x) / sum(exp(x)) along `axis`, and its logarithm. Neither overflows. */
 TZ_API tz_tensor *tz_softmax(tz_tensor *x, int axis);
 TZ_API tz_tensor *tz_log_softmax(tz_tensor *x, int axis);
 
@@ -70,7 +71,7 @@ TZ_API tz_tensor *tz_dropout(tz_tensor *key, tz_tensor *x, double rate);
 typedef struct tz_attention_options {
     size_t size; /* sizeof(tz_attention_options) */
     /* No query sees a later key. Fewer queries than keys stand at the last positions, as in decoding. */
-    bool is_causal;
+    bool causal;
     tz_tensor *mask; /* true where a query may see a key; broadcast to [batch..., heads, queries, keys] */
     double scale;    /* of the scores; 1 / sqrt(depth) by default */
 } tz_attention_options;

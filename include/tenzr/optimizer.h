@@ -16,9 +16,8 @@ typedef struct tz_sgd_options {
     double momentum;     /* velocity = momentum * velocity + gradient */
     bool nesterov;       /* step along momentum * velocity + gradient, instead of the velocity */
     double weight_decay; /* this times the parameter is added to its gradient */
-    bool
-        exempt_vectors; /* parameters of rank 0 and 1, such as biases and the scales of norms, do not decay */
-    const char *exempt; /* nor do these parameters and groups, separated by commas */
+    bool exempt_vectors; /* parameters of rank 0 and 1, such as biases, do not decay */
+    const char *exempt;  /* nor do these parameters and groups, separated by commas */
 } tz_sgd_options;
 
 /* The moment is "velocity.NAME", which the state has only if there is momentum. */
@@ -38,7 +37,7 @@ typedef struct tz_adam_options {
 } tz_adam_options;
 
 /* The moments are "mean.NAME" and "variance.NAME". */
-TZ_API tz_set *tz_adam_init(const tz_set *parameters);
+TZ_API tz_set *tz_adam_init(const tz_set *parameters, const tz_adam_options *options);
 TZ_API tz_set *tz_adam_update(const tz_set *state, const tz_set *gradients, tz_tensor *learning_rate,
                               const tz_adam_options *options);
 

@@ -5,6 +5,7 @@
 
 #include "types.h"
 
+/* The high half of the seed, and then the low one. */
 TZ_API tz_tensor *tz_random_key(uint64_t seed);
 /* A new key for each value of the integer scalar `data`, of which the low 32 bits count. */
 TZ_API tz_tensor *tz_random_fold_in(tz_tensor *key, tz_tensor *data);

@@ -11,9 +11,12 @@ TZ_API tz_tensor *tz_expand_dims(tz_tensor *x, int axis);
 TZ_API tz_tensor *tz_squeeze(tz_tensor *x, int axis);
 /* Axis i of the result is axis permutation[i] of `x`. TZ_NO_DIMS reverses the axes. */
 TZ_API tz_tensor *tz_transpose(tz_tensor *x, tz_dims permutation);
+/* By NumPy's rule: the axes of `x` become the last ones, and those of size 1 are repeated. */
 TZ_API tz_tensor *tz_broadcast(tz_tensor *x, tz_dims shape);
+/* Puts the elements along each of `axes` in the opposite order. */
 TZ_API tz_tensor *tz_reverse(tz_tensor *x, tz_dims axes);
 
+/* Joins tensors that differ in shape only along `axis`. Their dtypes are promoted together. */
 TZ_API tz_tensor *tz_concatenate(tz_tensor *const *tensors, int count, int axis);
 /* Joins tensors of one shape along a new axis, which becomes `axis` of the result. */
 TZ_API tz_tensor *tz_stack(tz_tensor *const *tensors, int count, int axis);

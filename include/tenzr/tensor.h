@@ -10,6 +10,7 @@
 
 /* A copy of `data`, which is row-major. Its values never become part of compiled code. */
 TZ_API tz_tensor *tz_constant(tz_dtype dtype, tz_dims shape, const void *data);
+/* Every element is `value`, converted to the dtype, or is 0. These take no memory until they are stored. */
 TZ_API tz_tensor *tz_full(tz_dtype dtype, tz_dims shape, double value);
 TZ_API tz_tensor *tz_zeros(tz_dtype dtype, tz_dims shape);
 /* Each element is its own index along `axis`. */
@@ -70,17 +71,19 @@ TZ_API tz_status tz_tensor_text(tz_tensor *tensor, const tz_text_options *option
 
 /* Inspection evaluates nothing. NULL reads as an error tensor: a bool scalar with no inputs. */
 TZ_API tz_status tz_tensor_status(const tz_tensor *tensor, tz_error *error);
+/* The op that made it. */
 TZ_API tz_op_kind tz_tensor_kind(const tz_tensor *tensor);
 /* A variable's own name; for any other tensor, the name of its op. */
 TZ_API const char *tz_tensor_name(const tz_tensor *tensor);
 /* Never reused within a process. */
 TZ_API uint64_t tz_tensor_id(const tz_tensor *tensor);
+/* Its type, its number of elements, and the bytes that tz_read writes. */
 TZ_API tz_dtype tz_tensor_dtype(const tz_tensor *tensor);
-/* False only for tz_unranked_placeholder. */
-TZ_API bool tz_tensor_is_ranked(const tz_tensor *tensor);
 TZ_API tz_dims tz_tensor_shape(const tz_tensor *tensor);
 TZ_API int64_t tz_tensor_elements(const tz_tensor *tensor);
 TZ_API size_t tz_tensor_bytes(const tz_tensor *tensor);
+/* False only for tz_unranked_placeholder. */
+TZ_API bool tz_tensor_is_ranked(const tz_tensor *tensor);
 /* Broadcasts and conversions that an op needed are nodes too. An evaluated tensor has no inputs. */
 TZ_API int tz_tensor_input_count(const tz_tensor *tensor);
 TZ_API tz_tensor *tz_tensor_input(const tz_tensor *tensor, int index);

@@ -23,7 +23,7 @@ static void report(arena *work, tz_context *context, const txpr *source, double 
     text_print(&line, "%s", source->inputs.count ? "" : " no inputs");
     if (tz_context_slow_path(context))
         text_print(&line, "; on the slow path, because %s", tz_context_slow_path(context));
-    context->log(context->log_user, text_string(&line));
+    context->log(text_string(&line), context->log_user);
 }
 
 static void compile_for_context(arena *work, const compile_request *request, program *out_program) {

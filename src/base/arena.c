@@ -32,7 +32,7 @@ void arena_destroy(arena *owner) {
 }
 
 static char *add_block(arena *owner, size_t bytes) {
-    arena_block *block = owner->allocator.allocate(owner->allocator.user, sizeof *block + bytes, ALIGNMENT);
+    arena_block *block = owner->allocator.allocate(sizeof *block + bytes, ALIGNMENT, owner->allocator.user);
     if (!block)
         return NULL;
     block->previous = owner->blocks;

@@ -8,7 +8,7 @@
 enum { LARGEST_OPTIONS = 1 << 16, HUGE_PAGE = 2 << 20 };
 
 /* On small pages, a kernel that strides through a large tensor waits for address translation. */
-static void *system_allocate(void *user, size_t bytes, size_t alignment) {
+static void *system_allocate(size_t bytes, size_t alignment, void *user) {
     (void)user;
     void *memory = NULL;
     if (posix_memalign(&memory, bytes < HUGE_PAGE ? alignment : HUGE_PAGE, bytes) != 0)
@@ -18,7 +18,7 @@ static void *system_allocate(void *user, size_t bytes, size_t alignment) {
     return memory;
 }
 
-static void system_deallocate(void *user, void *memory) {
+static void system_deallocate(void *memory, void *user) {
     (void)user;
     free(memory);
 }
@@ -26,17 +26,17 @@ static void system_deallocate(void *user, void *memory) {
 const tz_allocator system_allocator = {system_allocate, system_deallocate, NULL};
 
 void *memory_new(const tz_allocator *allocator, size_t bytes) {
-    void *memory = allocator->allocate(allocator->user, bytes, alignof(max_align_t));
+    void *memory = allocator->allocate(bytes, alignof(max_align_t), allocator->user);
     return memory ? memset(memory, 0, bytes) : NULL;
 }
 
 void *memory_aligned(const tz_allocator *allocator, size_t bytes) {
-    return allocator->allocate(allocator->user, bytes, CACHE_LINE);
+    return allocator->allocate(bytes, CACHE_LINE, allocator->user);
 }
 
 void memory_free(const tz_allocator *allocator, void *memory) {
     if (memory)
-        allocator->deallocate(allocator->user, memory);
+        allocator->deallocate(memory, allocator->user);
 }
 
 void copy_bytes(void *destination, const void *source, size_t bytes) {

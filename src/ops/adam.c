@@ -3,14 +3,6 @@
 
 #include <math.h>
 
-static void put_first_state(arena *work, tz_set *state, const void *parameters) {
-    optimizer_start(work, "adam", parameters, (const char *[]){"mean", "variance"}, 2, state);
-}
-
-tz_set *tz_adam_init(const tz_set *parameters) {
-    return set_attempt(put_first_state, parameters);
-}
-
 static tz_adam_options read_options(const tz_adam_options *given) {
     tz_adam_options options;
     require_passed(check_options("adam", &options, sizeof options, given));
@@ -22,6 +14,16 @@ static tz_adam_options read_options(const tz_adam_options *given) {
             "adam: the betas, %g and %g, should be between 0 and 1, and epsilon, %g, positive", options.beta1,
             options.beta2, options.epsilon);
     return options;
+}
+
+static void put_first_state(arena *work, tz_set *state, const void *data) {
+    const start_call *call = data;
+    read_options(call->options);
+    optimizer_start(work, "adam", call->parameters, (const char *[]){"mean", "variance"}, 2, state);
+}
+
+tz_set *tz_adam_init(const tz_set *parameters, const tz_adam_options *options) {
+    return set_attempt(put_first_state, &(start_call){parameters, options});
 }
 
 static tz_tensor *moving_average(const state_update *update, const trainee *parameter, const char *group,

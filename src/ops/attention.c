@@ -84,7 +84,7 @@ static tz_tensor *attend(tz_tensor *query, tz_tensor *key, tz_tensor *value,
         tz_dot_general(widened_for(by_head(query, heads), dtype), widened_for(by_head(key, heads), dtype),
                        TZ_DIMS(-1), TZ_DIMS(-1), outer, outer);
     scores = hidden_outside(options->mask, tz_mul(scores, tz_scalar(scale)));
-    if (options->is_causal)
+    if (options->causal)
         scores = hidden_outside(causal_mask(size_on(query, LENGTH), size_on(key, LENGTH)), scores);
     tz_tensor *mixed = tz_dot_general(attention_weights(scores), widened_for(by_head(value, heads), dtype),
                                       TZ_DIMS(-1), TZ_DIMS(-2), outer, outer);

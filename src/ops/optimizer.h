@@ -6,6 +6,12 @@
 #include "graph/set.h"
 #include "ops/layer.h"
 
+/* The arguments of a public init. */
+typedef struct start_call {
+    const tz_set *parameters;
+    const void *options;
+} start_call;
+
 /* The first state, with zeros in each of the `count` groups of moments. */
 void optimizer_start(arena *work, const char *op, const tz_set *parameters, const char *const *moments,
                      int count, tz_set *out_state);

@@ -9,11 +9,6 @@ static tz_sgd_options read_options(const tz_sgd_options *given) {
     return options;
 }
 
-typedef struct start_call {
-    const tz_set *parameters;
-    const tz_sgd_options *options;
-} start_call;
-
 static void put_first_state(arena *work, tz_set *state, const void *data) {
     const start_call *call = data;
     int moments = read_options(call->options).momentum > 0 ? 1 : 0;

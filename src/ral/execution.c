@@ -61,7 +61,7 @@ __attribute__((noinline)) static void share_action(execution *context, const act
         job.ranges[i].next = (doing->tasks * i + count - 1) / count;
         job.ranges[i].end = (doing->tasks * (i + 1) + count - 1) / count;
     }
-    context->host->parallel_for(context->host->user, parts, do_part, &job);
+    context->host->parallel_for(parts, do_part, &job, context->host->user);
 }
 
 static int parts_for(const execution *context, const action *doing) {
@@ -98,7 +98,7 @@ SERVICE(allocate_scratch) {
         return (uintptr_t)context->scratch;
     if (!allocator || !allocator->allocate || !allocator->deallocate)
         context->status = TZ_INVALID_ARGUMENT;
-    else if (!(context->allocated = allocator->allocate(allocator->user, (size_t)number, LINE_BYTES)))
+    else if (!(context->allocated = allocator->allocate((size_t)number, LINE_BYTES, allocator->user)))
         context->status = TZ_OUT_OF_MEMORY;
     return (uintptr_t)context->allocated;
 }
@@ -134,6 +134,6 @@ RAL_API tz_status execute(kernel_code *entry, execution *context) {
     entry(context, NULL, 0, NULL);
     change_float_mode(mode);
     if (host && context->allocated)
-        host->allocator.deallocate(host->allocator.user, context->allocated);
+        host->allocator.deallocate(context->allocated, host->allocator.user);
     return context->status == TZ_OK && is_cancelled(context) ? TZ_CANCELLED : context->status;
 }

@@ -50,6 +50,6 @@ tz_status evaluate_exchange(const evaluation *site) {
         }
     }
     tz_error reported = {.message = "exchange: the communicator failed"};
-    reported.status = link->exchange(link->user, &job, &reported);
+    reported.status = link->exchange(&job, &reported, link->user);
     return reported.status == TZ_OK ? TZ_OK : error_copy(site->call->error, &reported);
 }

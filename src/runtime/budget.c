@@ -62,12 +62,12 @@ void budget_close(budget *funds) {
     give_back(funds, sizeof *funds);
 }
 
-static void *allocate(void *user, size_t bytes, size_t alignment) {
+static void *allocate(size_t bytes, size_t alignment, void *user) {
     budget *funds = user;
     size_t offset = alignment > sizeof(receipt) ? alignment : sizeof(receipt);
     if (__builtin_add_overflow(bytes, offset, &bytes) || !take(funds, bytes))
         return NULL;
-    char *block = funds->source.allocate(funds->source.user, bytes, offset);
+    char *block = funds->source.allocate(bytes, offset, funds->source.user);
     if (!block) {
         give_back(funds, bytes);
         return NULL;
@@ -77,7 +77,7 @@ static void *allocate(void *user, size_t bytes, size_t alignment) {
     return block + offset;
 }
 
-static void deallocate(void *user, void *memory) {
+static void deallocate(void *memory, void *user) {
     budget *funds = user;
     receipt given = ((receipt *)memory)[-1];
     memory_free(&funds->source, (char *)memory - given.offset);

@@ -21,7 +21,7 @@ struct tz_context {
     bool flushes_denormals;
     bool no_fallback;
     bool perf_map;
-    void (*log)(void *user, const char *line);
+    void (*log)(const char *line, void *user);
     void *log_user;
     _Atomic int64_t compilations;
     thread_pool threads;

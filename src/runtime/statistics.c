@@ -5,7 +5,8 @@
 #include <malloc.h>
 #include <string.h>
 
-tz_status tz_context_memory(tz_context *context, tz_memory_statistics *out_statistics, tz_error *error) {
+tz_status tz_context_memory_statistics(tz_context *context, tz_memory_statistics *out_statistics,
+                                       tz_error *error) {
     if (!out_statistics || out_statistics->size < sizeof(size_t))
         return error_set(error, TZ_INVALID_ARGUMENT,
                          "memory: out_statistics is NULL, or its size is not set");

@@ -156,7 +156,7 @@ void threads_start(thread_pool *pool) {
         memory_free(pool->allocator, fresh);
 }
 
-void threads_run(void *user, int parts, tz_work *work, void *job) {
+void threads_run(int parts, tz_work *work, void *job, void *user) {
     thread_pool *pool = user;
     enum { SPINS_BEFORE_YIELDING = 4096 };
     crew *team = atomic_load_explicit(&pool->crew, memory_order_acquire);

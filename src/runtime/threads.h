@@ -23,6 +23,6 @@ void threads_destroy(thread_pool *pool);
 /* A host's parallel_for, on the thread_pool at `user`, for work that any one part can finish. The caller does
  * part 0, and the parts of workers that are busy, late or not started are left out. After a fork, it starts
  * the workers again. */
-void threads_run(void *user, int parts, tz_work *work, void *job);
+void threads_run(int parts, tz_work *work, void *job, void *user);
 
 #endif

@@ -30,7 +30,7 @@ static void *build(const char *source, const char *compiler) {
     return library;
 }
 
-static void backward_for(void *user, int parts, tz_work *work, void *job) {
+static void backward_for(int parts, tz_work *work, void *job, void *user) {
     (void)user;
     while (parts-- > 0)
         work(job, parts);

@@ -251,7 +251,7 @@ static void descend(const tz_set *in, tz_set *out, UNUSED void *user) {
 }
 
 static tz_status optimise(void) {
-    tz_set *state = tz_adam_init(SET("w", tz_full(TZ_F32, NONE, 2)));
+    tz_set *state = tz_adam_init(SET("w", tz_full(TZ_F32, NONE, 2)), NULL);
     tz_function *function = tz_function_with_inputs(tz_function_new("descend", descend, NULL, NULL), state);
     const char *text = NULL;
     tz_status status = tz_set_status(tz_function_outputs(function, tz_function_inputs(function)), &reported);

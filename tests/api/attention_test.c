@@ -25,15 +25,15 @@ TEST(scores_are_scaled_by_the_depth) {
 
 TEST(causal_queries_stand_at_the_last_positions) {
     EXPECT_NEAR(mean_of_seen(2, NULL), "f32[2,1,1] 6 6");
-    EXPECT_NEAR(mean_of_seen(3, OPTIONS(.is_causal = true)), "f32[3,1,1] 2 3 6");
-    EXPECT_NEAR(mean_of_seen(2, OPTIONS(.is_causal = true)), "f32[2,1,1] 3 6");
-    EXPECT_NEAR(mean_of_seen(4, OPTIONS(.is_causal = true)), "f32[4,1,1] 0 2 3 6");
+    EXPECT_NEAR(mean_of_seen(3, OPTIONS(.causal = true)), "f32[3,1,1] 2 3 6");
+    EXPECT_NEAR(mean_of_seen(2, OPTIONS(.causal = true)), "f32[2,1,1] 3 6");
+    EXPECT_NEAR(mean_of_seen(4, OPTIONS(.causal = true)), "f32[4,1,1] 0 2 3 6");
 }
 
 TEST(a_mask_broadcasts_and_joins_the_causal_one) {
     tz_tensor *mask = literal("bool[3] 0 1 1");
     EXPECT_NEAR(mean_of_seen(2, OPTIONS(.mask = mask)), "f32[2,1,1] 8 8");
-    EXPECT_NEAR(mean_of_seen(3, OPTIONS(.is_causal = true, .mask = mask)), "f32[3,1,1] 0 4 8");
+    EXPECT_NEAR(mean_of_seen(3, OPTIONS(.causal = true, .mask = mask)), "f32[3,1,1] 0 4 8");
     EXPECT_NEAR(mean_of_seen(2, OPTIONS(.mask = literal("bool[2,1] 0 1"))), "f32[2,1,1] 0 6");
 }
 
@@ -46,7 +46,7 @@ TEST(empty_axes_and_16_bits) {
     tz_tensor *none = literal("f32[0,1,2]");
     tz_tensor *large = literal("f16[1,1,2] 1000 1000");
     EXPECT(tz_attention(large, none, none, NULL), "f32[1,1,2] 0 0");
-    EXPECT(tz_attention(none, large, large, OPTIONS(.is_causal = true)), "f32[0,1,2]");
+    EXPECT(tz_attention(none, large, large, OPTIONS(.causal = true)), "f32[0,1,2]");
     EXPECT(tz_attention(large, large, large, NULL), "f16[1,1,2] 1000 1000");
 }
 

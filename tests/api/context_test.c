@@ -60,7 +60,7 @@ TEST(options_of_other_versions_work_unless_they_use_an_unknown_field) {
 
 enum { LONGEST_LINE = 200 };
 
-static void keep_line(void *kept, const char *line) {
+static void keep_line(const char *line, void *kept) {
     snprintf(kept, LONGEST_LINE, "%s", line);
 }
 

@@ -205,7 +205,7 @@ TEST(null_sets_and_functions_are_refused) {
     EXPECT_SET_REFUSED(tz_function_apply(function, NULL));
     EXPECT_SET_REFUSED(tz_function_inputs(NULL));
     EXPECT_SET_REFUSED(tz_function_outputs(NULL, set));
-    EXPECT_SET_REFUSED(tz_adam_init(NULL));
+    EXPECT_SET_REFUSED(tz_adam_init(NULL, NULL));
     EXPECT_SET_REFUSED(tz_adam_update(NULL, set, tz_scalar(1), NULL));
     EXPECT_SET_REFUSED(tz_adam_update(set, NULL, tz_scalar(1), NULL));
     EXPECT_SET_REFUSED(tz_adam_update(set, set, NULL, NULL));
@@ -368,12 +368,12 @@ TEST(a_list_with_extreme_entries_is_refused) {
 TEST(options_must_state_their_size) {
     tz_tensor *x = literal("f32[2,2]");
     tz_set *set = SET("x", x);
-    expect_all(
-        LIST(tz_convolution(x, x, &(tz_convolution_options){0}),
-             tz_reduce_window(x, TZ_SUM, NULL, &(tz_window){0}),
-             tz_gather_general(x, x, NONE, &(tz_indexing){0}),
-             tz_get(tz_adam_update(tz_adam_init(set), set, tz_scalar(1), &(tz_adam_options){0}), "step")),
-        TZ_INVALID_ARGUMENT, "size of its options");
+    expect_all(LIST(tz_convolution(x, x, &(tz_convolution_options){0}),
+                    tz_reduce_window(x, TZ_SUM, NULL, &(tz_window){0}),
+                    tz_gather_general(x, x, NONE, &(tz_indexing){0}),
+                    tz_get(tz_adam_update(tz_adam_init(set, NULL), set, tz_scalar(1), &(tz_adam_options){0}),
+                           "step")),
+               TZ_INVALID_ARGUMENT, "size of its options");
 }
 
 TEST(a_value_that_is_not_a_dtype_is_refused) {

@@ -41,7 +41,7 @@ static void square_matrix(const tz_set *in, tz_set *out, UNUSED void *user) {
 }
 
 /* It has no threads, and does the parts last first. */
-static void backward_for(void *most_parts, int parts, tz_work *work, void *job) {
+static void backward_for(int parts, tz_work *work, void *job, void *most_parts) {
     if (*(int *)most_parts < parts)
         *(int *)most_parts = parts;
     while (parts-- > 0)
@@ -191,7 +191,7 @@ TEST(the_hosts_rounding_and_traps_neither_count_nor_change) {
     assert_true(is_kept && rounded_down < 1 / three && thirds[0] == 1 / three && thirds[1] > 1e38f);
 }
 
-static void keep_line(void *kept, const char *line) {
+static void keep_line(const char *line, void *kept) {
     strncpy(kept, line, 255);
 }
 

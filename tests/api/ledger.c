@@ -10,7 +10,7 @@ typedef struct receipt {
     size_t bytes;
 } receipt;
 
-static void *allocate(void *user, size_t bytes, size_t alignment) {
+static void *allocate(size_t bytes, size_t alignment, void *user) {
     ledger *book = user;
     int64_t request = ++book->requests;
     size_t offset = alignment > sizeof(receipt) ? alignment : sizeof(receipt);
@@ -24,7 +24,7 @@ static void *allocate(void *user, size_t bytes, size_t alignment) {
     return memory;
 }
 
-static void deallocate(void *user, void *memory) {
+static void deallocate(void *memory, void *user) {
     receipt given = ((receipt *)memory)[-1];
     ((ledger *)user)->bytes -= (int64_t)given.bytes;
     free(given.block);

@@ -67,7 +67,7 @@ TEST(toy_uses_a_point) {
     }
 }
 
-static void keep_line(void *kept, const char *line) {
+static void keep_line(const char *line, void *kept) {
     expect_comma();
     strncpy(kept, line, 255);
 }

@@ -12,7 +12,7 @@
 
 static tz_memory_statistics memory_of(tz_context *context) {
     tz_memory_statistics statistics = {.size = sizeof statistics};
-    EXPECT_OK(tz_context_memory(context, &statistics, &reported));
+    EXPECT_OK(tz_context_memory_statistics(context, &statistics, &reported));
     return statistics;
 }
 
@@ -59,11 +59,11 @@ TEST(the_pool_reuses_buffers_and_gives_them_back) {
 
 TEST(statistics_fill_only_the_size_that_is_given) {
     tz_memory_statistics old = {offsetof(tz_memory_statistics, held_bytes), .held_bytes = 7};
-    EXPECT_OK(tz_context_memory(NULL, &old, &reported));
+    EXPECT_OK(tz_context_memory_statistics(NULL, &old, &reported));
     assert_true(old.limit > 0 && old.held_bytes == 7);
-    EXPECT_FAILURE(tz_context_memory(NULL, &(tz_memory_statistics){0}, &reported), TZ_INVALID_ARGUMENT,
-                   "size");
-    EXPECT_FAILURE(tz_context_memory(NULL, NULL, &reported), TZ_INVALID_ARGUMENT, "NULL");
+    EXPECT_FAILURE(tz_context_memory_statistics(NULL, &(tz_memory_statistics){0}, &reported),
+                   TZ_INVALID_ARGUMENT, "size");
+    EXPECT_FAILURE(tz_context_memory_statistics(NULL, NULL, &reported), TZ_INVALID_ARGUMENT, "NULL");
 }
 
 TEST(by_default_more_than_the_machine_has_is_an_error) {

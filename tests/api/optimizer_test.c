@@ -18,7 +18,7 @@
     }
 
 TEST(adam_starts_with_zero_moments) {
-    tz_set *state = tz_adam_init(SET("w", literal("f32[2] 1 2"), "layer.b", literal("bf16[] 3")));
+    tz_set *state = tz_adam_init(SET("w", literal("f32[2] 1 2"), "layer.b", literal("bf16[] 3")), NULL);
     EXPECT_NAMES(state,
                  "parameters.w mean.w variance.w parameters.layer.b mean.layer.b variance.layer.b step");
     EXPECT(tz_get(state, "parameters.w"), "f32[2] 1 2");
@@ -33,7 +33,7 @@ static void expect_adam(const tz_adam_options *options, double beta1, double bet
     double weight = 1;
     double mean = 0;
     double variance = 0;
-    tz_set *state = tz_adam_init(SET("w", literal("f64[] 1")));
+    tz_set *state = tz_adam_init(SET("w", literal("f64[] 1")), NULL);
     for (int step = 1; step <= COUNT_OF(gradients); step++) {
         double gradient = gradients[step - 1];
         mean = beta1 * mean + (1 - beta1) * gradient;
@@ -55,7 +55,7 @@ TEST(adam_follows_the_paper) {
 }
 
 TEST(adam_keeps_the_dtypes_and_drops_other_entries) {
-    tz_set *state = tz_adam_init(SET("w", literal("f16[2] 1 2")));
+    tz_set *state = tz_adam_init(SET("w", literal("f16[2] 1 2")), NULL);
     tz_put(state, "batch", tz_scalar(0));
     state = tz_adam_update(state, SET("w", literal("f16[2] 0.0001 -5")), literal("f32[] 0.5"), NULL);
     EXPECT_NAMES(state, "parameters.w mean.w variance.w step");
@@ -65,9 +65,9 @@ TEST(adam_keeps_the_dtypes_and_drops_other_entries) {
 
 TEST(adam_refuses_what_does_not_fit) {
     tz_set *gradients = SET("w", literal("f32[2]"));
-    tz_set *state = tz_adam_init(gradients);
+    tz_set *state = tz_adam_init(gradients, NULL);
     tz_tensor *rate = tz_scalar(0.1);
-    EXPECT_SET_ERROR(tz_adam_init(SET("n", literal("i32[2]"))), TZ_INVALID_ARGUMENT, "\"n\" is i32[2]");
+    EXPECT_SET_ERROR(tz_adam_init(SET("n", literal("i32[2]")), NULL), TZ_INVALID_ARGUMENT, "\"n\" is i32[2]");
     EXPECT_SET_ERROR(tz_adam_update(state, tz_set_new(), rate, NULL), TZ_NOT_FOUND, "\"w\"");
     EXPECT_SET_ERROR(tz_adam_update(gradients, gradients, rate, NULL), TZ_NOT_FOUND, "\"parameters\"");
     EXPECT_SET_ERROR(tz_adam_update(state, SET("w", literal("f32[3]")), rate, NULL), TZ_INVALID_ARGUMENT,
@@ -92,7 +92,7 @@ static tz_tensor *parameters_of(const tz_set *state) {
 
 /* Adam's first step is as long as the learning rate. A decay that went through the moments would not show. */
 TEST(adam_decays_past_the_moments) {
-    tz_set *state = tz_adam_init(layers(8));
+    tz_set *state = tz_adam_init(layers(8), NULL);
     tz_tensor *rate = tz_scalar(0.5);
     EXPECT_NEAR(parameters_of(tz_adam_update(state, layers(3), rate, ADAM(.weight_decay = 0.5))),
                 "f32[3] 5.5 5.5 5.5");

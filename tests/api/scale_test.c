@@ -23,7 +23,7 @@ TEST(memory_is_flat_over_100000_steps) {
     tz_function *gradient = tz_grad(tz_function_new("error", squared_error, NULL, NULL), "parameters");
     tz_function *step = tz_function_donating(tz_function_new("train", train, gradient, NULL),
                                              "parameters, mean, variance, step");
-    tz_set *state = tz_adam_init(SET("w", tz_zeros(TZ_F32, TZ_DIMS(2))));
+    tz_set *state = tz_adam_init(SET("w", tz_zeros(TZ_F32, TZ_DIMS(2))), NULL);
     int64_t warm_bytes = 0;
     for (int i = 0; i < STEPS; i++) {
         float x[] = {1, (float)(i % 3)};

@@ -188,7 +188,7 @@ static bool crowd(void *context, int thread, int round) {
     if (round % 16 == 0)
         tz_context_trim(context);
     return (status == TZ_OK ? sum == -1 : status == TZ_OUT_OF_MEMORY) &&
-           tz_context_memory(context, &statistics, NULL) == TZ_OK &&
+           tz_context_memory_statistics(context, &statistics, NULL) == TZ_OK &&
            statistics.peak_bytes <= statistics.limit;
 }
 

@@ -154,7 +154,7 @@ TEST(sleeping_workers_wake_for_a_job) {
     for (int round = 0; round < 10; round++) {
         atomic_int arrived = 0;
         nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
-        threads_run(&pool, THREADS, meet, &arrived);
+        threads_run(THREADS, meet, &arrived, &pool);
         assert_int_equal(arrived, (1 << THREADS) - 1);
     }
     threads_destroy(&pool);

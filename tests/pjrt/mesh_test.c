@@ -127,11 +127,10 @@ TEST(moments_and_restored_checkpoints_keep_shardings) {
     char path[] = "/tmp/tenzr-XXXXXX";
     close(mkstemp(path));
     begin_plugin(SQUARE);
-    tz_set *state = tz_adam_init(SET("w", split(counting(TZ_F32, TZ_DIMS(2, 2)), "model", NULL)));
+    tz_set *state = tz_adam_init(SET("w", split(counting(TZ_F32, TZ_DIMS(2, 2)), "model", NULL)), NULL);
     assert_string_equal(tz_tensor_sharding(tz_get(state, "mean.w"), 0), "model");
-    EXPECT_OK(tz_checkpoint_save(state, path, &reported));
-    assert_string_equal(tz_tensor_sharding(tz_get(tz_checkpoint_restore(path, state), "variance.w"), 0),
-                        "model");
+    EXPECT_OK(tz_set_save(state, path, TZ_ARCHIVE_SAFETENSORS, &reported));
+    assert_string_equal(tz_tensor_sharding(tz_get(tz_set_restore(path, state), "variance.w"), 0), "model");
     tz_scope_end();
     unlink(path);
 }
@@ -157,7 +156,7 @@ static tz_tensor *train(tz_context *context, const char *model_axis, tz_device_s
     tz_set *parameters =
         SET("first", split(sample(TZ_F32, TZ_DIMS(WIDTH, WIDTH), -0.5, 0.5, 2), NULL, model_axis), "second",
             split(sample(TZ_F32, TZ_DIMS(WIDTH, WIDTH), -0.5, 0.5, 3), model_axis, NULL));
-    tz_put_group(run, "state", tz_adam_init(parameters));
+    tz_put_group(run, "state", tz_adam_init(parameters, NULL));
     tz_function *train_step = tz_function_donating(
         tz_function_new("step", step, tz_grad(FUNCTION(loss), "parameters"), NULL), "state");
     tz_device_statistics early = {0};

@@ -40,7 +40,7 @@ __attribute__((noreturn, format(printf, 2, 3))) static void stop(int status, con
     exit(status);
 }
 
-static void *take_memory(void *user, size_t bytes, size_t alignment) {
+static void *take_memory(size_t bytes, size_t alignment, void *user) {
     (void)user;
     void *memory = aligned_alloc(alignment, (bytes / alignment + 1) * alignment);
     if (!memory)
@@ -48,12 +48,12 @@ static void *take_memory(void *user, size_t bytes, size_t alignment) {
     return memory;
 }
 
-static void give_memory(void *user, void *memory) {
+static void give_memory(void *memory, void *user) {
     (void)user;
     free(memory);
 }
 
-static void run_parts(void *user, int parts, tz_work *work, void *job) {
+static void run_parts(int parts, tz_work *work, void *job, void *user) {
     (void)user;
 #ifdef _OPENMP
 #pragma omp parallel for
@@ -96,7 +96,7 @@ static size_t row_major_place(const array_port *port, size_t index) {
 static char *in_native_order(const array_port *port, char *stored, bool is_column_major, bool is_big_endian) {
     size_t size = port->element_bytes;
     size_t flip = is_big_endian ? size / (port->code[0] == 'c' ? 2 : 1) - 1 : 0;
-    char *data = take_memory(NULL, port->bytes, LINE_BYTES);
+    char *data = take_memory(port->bytes, LINE_BYTES, NULL);
     for (size_t index = 0; index < port->bytes / size; index++) {
         char *element = data + (is_column_major ? row_major_place(port, index) : index) * size;
         for (size_t byte = 0; byte < size; byte++)
@@ -122,7 +122,7 @@ static void *read_npy(const array_port *port, const char *path) {
         !strstr(header, shape))
         stop(1, "%s: the input \"%s\" should be %s, but the file has %s", path, port->name, port->type,
              header);
-    char *stored = take_memory(NULL, port->bytes, LINE_BYTES);
+    char *stored = take_memory(port->bytes, LINE_BYTES, NULL);
     if (fread(stored, 1, port->bytes, file) != port->bytes)
         stop(1, "%s is cut short", path);
     fclose(file);
@@ -134,7 +134,7 @@ static void *read_npy(const array_port *port, const char *path) {
 static void write_npy(const array_port *port, const void *data, const char *folder, int position) {
     char shape[SHAPE_CHARS];
     char header[SHAPE_CHARS + 64];
-    char *path = take_memory(NULL, strlen(folder) + sizeof "/2147483647.npy", LINE_BYTES);
+    char *path = take_memory(strlen(folder) + sizeof "/2147483647.npy", LINE_BYTES, NULL);
     sprintf(path, "%s/%d.npy", folder, position);
     for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
@@ -217,10 +217,10 @@ static int run_command(const command *program, int count, char **words) {
     int input_count = count_ports(program->inputs);
     int total = input_count + count_ports(program->outputs);
     size_t bytes = (size_t)total * sizeof(void *);
-    void **data = memset(take_memory(NULL, bytes, LINE_BYTES), 0, bytes);
+    void **data = memset(take_memory(bytes, LINE_BYTES, NULL), 0, bytes);
     const char *folder = read_inputs(program, data, count, words);
     for (int i = input_count; i < total; i++)
-        data[i] = take_memory(NULL, program->outputs[i - input_count].bytes, LINE_BYTES);
+        data[i] = take_memory(program->outputs[i - input_count].bytes, LINE_BYTES, NULL);
     tz_host host = {sizeof host, run_parts, NULL, program->threads,
                     .allocator = {take_memory, give_memory, NULL}};
     int status = program->enter((const void *const *)data, data + input_count, NULL, &host);

@@ -1,12 +1,6 @@
 /* Checkpoints: archives that are held to the set that their reader expects. */
-#include "tenzr/checkpoint.h"
-
 #include "graph/set.h"
 #include "tenzr/io.h"
-
-tz_status tz_checkpoint_save(const tz_set *set, const char *path, tz_error *error) {
-    return tz_set_save(set, path, TZ_ARCHIVE_SAFETENSORS, error);
-}
 
 typedef struct restoring {
     const char *path;
@@ -28,12 +22,12 @@ static tz_tensor *counterpart(const char *path, const tz_set *stored, const entr
 
 static void restore(arena *work, tz_set *restored, const void *data) {
     const restoring *job = data;
-    REQUIRE(job->path, "checkpoint_restore: the path is NULL");
-    set_require("checkpoint_restore", job->expected);
+    REQUIRE(job->path, "restore: the path is NULL");
+    set_require("restore", job->expected);
     /* The result then holds the only references, so replacing an entry frees it. */
     scope_open(work);
     const tz_set *stored = tz_set_load(job->path);
-    set_require("checkpoint_restore", stored);
+    set_require("restore", stored);
     for (int i = 0; i < job->expected->entries.count; i++) {
         const entry *expected = &job->expected->entries.at[i];
         tz_put(restored, expected->name, counterpart(job->path, stored, expected));
@@ -45,6 +39,6 @@ static void restore(arena *work, tz_set *restored, const void *data) {
     }
 }
 
-tz_set *tz_checkpoint_restore(const char *path, const tz_set *expected) {
+tz_set *tz_set_restore(const char *path, const tz_set *expected) {
     return set_attempt(restore, &(restoring){path, expected});
 }

@@ -1,6 +1,6 @@
 /* Checkpoints. */
-#include "expect.h"
-#include "suite.h"
+#include "api/expect.h"
+#include "api/suite.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -17,17 +17,18 @@ __attribute__((destructor)) static void remove_file(void) {
 
 static void save(void) {
     tz_tensor *lazy = tz_neg(literal("f32[2] 0 nan"));
-    EXPECT_OK(tz_checkpoint_save(SET("layer.w", lazy, "step", literal("i64[] 7")), path, &reported));
+    EXPECT_OK(tz_set_save(SET("layer.w", lazy, "step", literal("i64[] 7")), path, TZ_ARCHIVE_SAFETENSORS,
+                          &reported));
 }
 
 static void expect_refusal(const tz_set *expected, tz_status status, const char *part) {
-    EXPECT_SET_ERROR(tz_checkpoint_restore(path, expected), status, part);
-    EXPECT_SET_ERROR(tz_checkpoint_restore(path, expected), status, path);
+    EXPECT_SET_ERROR(tz_set_restore(path, expected), status, part);
+    EXPECT_SET_ERROR(tz_set_restore(path, expected), status, path);
 }
 
 TEST(a_checkpoint_comes_back_in_the_expected_order) {
     save();
-    tz_set *restored = tz_checkpoint_restore(path, SET("step", tz_integer(0), "layer.w", literal("f32[2]")));
+    tz_set *restored = tz_set_restore(path, SET("step", tz_integer(0), "layer.w", literal("f32[2]")));
     EXPECT_NAMES(restored, "step layer.w");
     EXPECT(tz_get(restored, "step"), "i64[] 7");
     EXPECT(tz_get(restored, "layer.w"), "f32[2] -0 nan");
@@ -47,16 +48,16 @@ TEST(a_checkpoint_must_fit) {
 
 TEST(a_failed_save_keeps_the_last_checkpoint) {
     save();
-    EXPECT_FAILURE(tz_checkpoint_save(SET("step", tz_neg(NULL)), path, &reported), TZ_INVALID_ARGUMENT,
-                   "neg");
+    EXPECT_FAILURE(tz_set_save(SET("step", tz_neg(NULL)), path, TZ_ARCHIVE_SAFETENSORS, &reported),
+                   TZ_INVALID_ARGUMENT, "neg");
     EXPECT(tz_get(tz_set_load(path), "step"), "i64[] 7");
 }
 
 TEST(what_is_not_a_checkpoint_is_refused) {
     save();
-    EXPECT_SET_ERROR(tz_checkpoint_restore(NULL, tz_set_new()), TZ_INVALID_ARGUMENT, "the path is NULL");
-    EXPECT_SET_ERROR(tz_checkpoint_restore(path, NULL), TZ_INVALID_ARGUMENT, "a set is NULL");
-    EXPECT_SET_ERROR(tz_checkpoint_restore("/no/such/file", tz_set_new()), TZ_NOT_FOUND, "/no/such/file");
+    EXPECT_SET_ERROR(tz_set_restore(NULL, tz_set_new()), TZ_INVALID_ARGUMENT, "the path is NULL");
+    EXPECT_SET_ERROR(tz_set_restore(path, NULL), TZ_INVALID_ARGUMENT, "a set is NULL");
+    EXPECT_SET_ERROR(tz_set_restore("/no/such/file", tz_set_new()), TZ_NOT_FOUND, "/no/such/file");
     assert_int_equal(truncate(path, 20), 0);
     expect_refusal(tz_set_new(), TZ_INVALID_ARGUMENT, "cut short");
 }
