@@ -42,6 +42,8 @@ target_sources(api_locale_test PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/de_DE/LC_NUME
 target_compile_definitions(api_locale_test PRIVATE TEST_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
 set_target_properties(api_lapack_threads_test PROPERTIES ENABLE_EXPORTS ON)
 add_test_folder(io api_shared)
+add_test_folder(release api_shared)
+target_compile_definitions(release_stored_test PRIVATE TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/release")
 add_test_folder(transform api_shared m)
 file(GLOB rows CONFIGURE_DEPENDS transform/rows/*.c)
 target_sources(transform_rules_test PRIVATE ${rows})
@@ -61,9 +63,21 @@ add_test(NAME cli/command COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/command_test.s
 foreach(name compile pair toy)
     add_test(NAME cli/${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/${name}_test.sh $<TARGET_FILE:tenzr> ${CMAKE_C_COMPILER})
 endforeach()
-foreach(page toy)
-    add_test(NAME manual/${page} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manual.sh ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/docs/${page}.md)
+add_test(NAME release/interface COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/release/interface_test.sh
+                                        $<TARGET_FILE:tenzr_shared> $<TARGET_FILE:tenzr>)
+
+# The other pages need JAX, a plugin or an installed library, and the Makefile follows them where it has those.
+file(GLOB pages CONFIGURE_DEPENDS ../README.md ../docs/*.md)
+list(FILTER pages EXCLUDE REGEX "/(jax|shapes|devices|install)\\.md$")
+foreach(page ${pages})
+    get_filename_component(name ${page} NAME_WE)
+    file(STRINGS ${page} code REGEX "^```(c|cpp|python|toy|cmake|console)( |$)")
+    if(code)
+        add_test(NAME manual/${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manual.sh ${PROJECT_BINARY_DIR} ${page}
+                                             ${CMAKE_C_COMPILER} $<$<BOOL:${TENZR_SANITIZE}>:-fsanitize=${TENZR_SANITIZE}>)
+    endif()
 endforeach()
+
 # examples/NAME_test.sh is given the example NAME.
 if(TENZR_EXAMPLES)
     file(GLOB scripts CONFIGURE_DEPENDS examples/*_test.sh)
