@@ -27,7 +27,7 @@ function(add_test_folder folder)
     endforeach()
 endfunction()
 
-add_library(internals STATIC $<TARGET_OBJECTS:objects>)
+add_library(internals STATIC $<TARGET_OBJECTS:tenzr_objects>)
 target_include_directories(internals PUBLIC ../include ../src .)
 target_link_libraries(internals PUBLIC ${system_libraries})
 
@@ -35,7 +35,7 @@ add_library(internals_with_expect STATIC api/expect.c api/literal.c)
 target_link_libraries(internals_with_expect PUBLIC internals)
 
 # These see what a user sees: the public headers and the shared library.
-add_test_folder(api tenzr_shared)
+add_test_folder(api tenzr_shared ${system_libraries})
 target_include_directories(api_shared PUBLIC .)
 add_custom_command(OUTPUT de_DE/LC_NUMERIC COMMAND localedef -i de_DE -f ISO-8859-1 ./de_DE)
 target_sources(api_locale_test PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/de_DE/LC_NUMERIC)

@@ -1,7 +1,7 @@
 find_library(pcre2 pcre2-8 REQUIRED)
 
 add_executable(gpt2 config.c input.c main.c model.c network.c options.c tokenizer.c weights.c)
-target_link_libraries(gpt2 tenzr_static ${jansson} ${pcre2})
+target_link_libraries(gpt2 tenzr_static ${TENZR_JANSSON_LIBRARY} ${pcre2})
 
 # tests/examples/gpt2_test.sh finds these beside the example.
 if(TENZR_TESTS)
