@@ -1,5 +1,6 @@
 # Shortcuts over CMake. BUILD is the build folder, OPTIONS are more flags for CMake, DATA is a folder with
 # Fashion-MNIST for the demo, and SHARED is one with StableHLO's test files and the scripts that compare with JAX.
+# PREFIX is where to install, by default CMake's /usr/local.
 BUILD ?= build
 SHARED ?= ../shared
 VENV ?= build/venv
@@ -10,17 +11,31 @@ TOOLCHAIN = gcc libc6-dev binutils cmake libjansson-dev libzip-dev
 EXAMPLE_LIBRARIES = zlib1g-dev libpcre2-dev
 MPI = libopenmpi-dev openmpi-bin
 DISASSEMBLERS = binutils-aarch64-linux-gnu binutils-x86-64-linux-gnu
+PACKAGING = dpkg-dev file
 DATASET = dataset-fashion-mnist
 
 configure = cmake -S . -B $(BUILD) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF $(OPTIONS) $(1) >/dev/null
 compile = cmake --build $(BUILD) --parallel $(JOBS) $(addprefix --target ,$(1))
 
-.PHONY: all demo gpt2 test test-threads test-openblas test-upstream test-cross test-jax plugin mpi test-devices check-gpu bench bench-gpt2 lint clean
+.PHONY: all install package demo gpt2 test test-package test-threads test-openblas test-upstream test-cross test-jax plugin mpi test-devices check-gpu bench bench-gpt2 lint clean
 
 all:
 	@tools/install-packages $(TOOLCHAIN)
 	@$(call configure)
 	@$(call compile,tenzr tenzr_shared tenzr_static)
+
+install:
+	@tools/install-packages $(TOOLCHAIN)
+	@$(call configure)
+	@$(call compile,tenzr_installable)
+	@cmake --install $(BUILD) $(if $(PREFIX),--prefix "$(PREFIX)")
+
+package:
+	@tools/install-packages $(TOOLCHAIN) $(PACKAGING)
+	@$(call configure)
+	@$(call compile,tenzr_installable)
+	@rm -rf $(BUILD)/packages
+	@cpack --config $(BUILD)/CPackConfig.cmake
 
 demo:
 	@tools/install-packages $(TOOLCHAIN) $(EXAMPLE_LIBRARIES) $(if $(DATA),,$(DATASET))
@@ -38,6 +53,10 @@ test:
 	@$(call configure,-DTENZR_EXAMPLES=ON -DTENZR_TESTS=ON)
 	@$(call compile,all)
 	@ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure -E '^(pjrt|mpi)/'
+
+test-package: package
+	@tools/install-packages g++ git pkgconf python3
+	@JOBS=$(JOBS) tests/package/routes.sh $(BUILD)
 
 # It is not optimised, because building is most of its time. ThreadSanitizer lets no forked child start threads.
 THREAD_TESTS = api/cache_test api/threads_test api/workers_test api/host_test compiler/runtime_test
@@ -148,7 +167,7 @@ bench-gpt2: gpt2 $(VENV)/installed
 	@GPT2=$(BUILD)/gpt2 $(VENV)/bin/python -B bench/gpt2.py
 
 C_FILES = $(shell find include src mpi cli tests examples bench -name '*.[ch]')
-CXX_FILES = $(shell find examples -name '*.cpp')
+CXX_FILES = $(shell find examples tests -name '*.cpp')
 
 # Tests are not held to mypy.
 TYPED_FILES = $(shell find bench cli examples tools -name '*.py')
