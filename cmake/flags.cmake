@@ -16,14 +16,15 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
+# Contraction would make the reference evaluator's results depend on the compiler.
+add_compile_options(-Wall -Wextra -Wshadow -Wvla $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes> -ffp-contract=off)
+
 # These undo what a parent or a packager may have set. Files share static names, objcopy cannot hide the names in
-# an LTO object, and NaN and infinities must be kept.
+# an LTO object, and NaN and infinities must be kept. Clang warns if -fno-fast-math precedes -ffp-contract.
 set(CMAKE_UNITY_BUILD OFF)
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
 add_compile_options(-fno-lto -fno-fast-math)
 
-# Contraction would make the reference evaluator's results depend on the compiler.
-add_compile_options(-Wall -Wextra -Wshadow -Wvla $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes> -ffp-contract=off)
 add_compile_definitions(_GNU_SOURCE)
 if(TENZR_WERROR)
     add_compile_options(-Werror)
