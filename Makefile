@@ -109,6 +109,7 @@ RUN_PYTHON = TENZR=$(abspath $(BUILD))/tenzr PYTHONPATH=$(abspath $(SHARED))/jax
 test-jax: all $(VENV)/installed
 	@tools/install-packages liblapack3
 	@$(RUN_PYTHON) $(SHARED)/jax/parity.py arrays random control convolution linear_algebra symbolic
+	@for page in jax shapes; do PATH=$(abspath $(VENV))/bin:$$PATH tests/manual.sh $(BUILD) docs/$$page.md || exit; done
 	@printf '%s\n' tests/jax/*_test.py | xargs -t -P $(JOBS) -n 1 env $(RUN_PYTHON)
 
 PLUGIN = $(abspath build/plugin/xla_plugins/xla_cpu_pjrt/xla_cpu_pjrt.so)
@@ -130,7 +131,7 @@ DEVICE_TESTS = $(subst /,_,$(patsubst tests/%.c,%,$(wildcard tests/pjrt/*.c test
 test-devices: $(PLUGIN) $(VENV)/installed
 	@tools/install-packages $(TOOLCHAIN) $(EXAMPLE_LIBRARIES) g++ libcmocka-dev liblapack3 $(MPI) $(DATASET)
 	@$(call configure,-DTENZR_EXAMPLES=ON -DTENZR_TESTS=ON -DTENZR_MPI=ON -DTENZR_PLUGIN=$(PLUGIN))
-	@$(call compile,tenzr train_fashion split_layer $(DEVICE_TESTS))
+	@$(call compile,tenzr tenzr_shared train_fashion split_layer $(DEVICE_TESTS))
 	@ctest --test-dir $(BUILD) --output-on-failure -R '^(pjrt|mpi)/'
 	@$(RUN_PYTHON) tests/mpi/shard_map.py $(abspath $(BUILD))/tests/mpi_replica
 	@if [ -f $(SHARED)/jax/parity.py ]; then \
@@ -176,6 +177,8 @@ lint: $(VENV)/installed $(PLUGIN)
 	@tools/install-packages $(TOOLCHAIN) clang-format clang-tidy shellcheck $(EXAMPLE_LIBRARIES) libcmocka-dev g++ libomp-dev $(MPI)
 	@clang-format --dry-run --Werror $(C_FILES) $(CXX_FILES)
 	@shellcheck --external-sources .ci/run tools/* tests/*.sh tests/*/*.sh
+	@tools/check-layers
+	@tools/check-links
 	@$(VENV)/bin/ruff check --quiet
 	@$(if $(TYPED_FILES),$(VENV)/bin/mypy --strict --cache-dir $(BUILD)/mypy $(TYPED_FILES))
 	@clang-tidy --quiet $(CXX_FILES) -- -std=c++17 -fopenmp -Iinclude -fno-caret-diagnostics

@@ -66,7 +66,7 @@ endforeach()
 add_test(NAME release/interface COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/release/interface_test.sh
                                         $<TARGET_FILE:tenzr_shared> $<TARGET_FILE:tenzr>)
 
-# The other pages need JAX, a plugin or an installed library, and the Makefile follows them where it has those.
+# The other pages need JAX, a plugin or an installed library, and have targets of their own.
 file(GLOB pages CONFIGURE_DEPENDS ../README.md ../docs/*.md)
 list(FILTER pages EXCLUDE REGEX "/(jax|shapes|devices|install)\\.md$")
 foreach(page ${pages})
@@ -108,4 +108,11 @@ if(TENZR_MPI AND TENZR_EXAMPLES)
     endforeach()
     add_test(NAME mpi/mpirun COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mpi/mpirun_test.sh $<TARGET_FILE:mpi_collective_test>
                                      $<TARGET_FILE:mpi_deserter> $<TARGET_FILE:train_fashion>)
+endif()
+
+if(TENZR_MPI AND TENZR_PLUGIN)
+    add_test(NAME mpi/manual COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manual.sh ${PROJECT_BINARY_DIR}
+                                     ${PROJECT_SOURCE_DIR}/docs/devices.md)
+    set_property(TEST mpi/manual PROPERTY ENVIRONMENT PLUGIN=${TENZR_PLUGIN} OMPI_ALLOW_RUN_AS_ROOT=1
+                 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader)
 endif()
