@@ -3,9 +3,13 @@
 #include "api/suite.h"
 #include "files.h"
 
+#include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* The three archive formats, and then npy. */
@@ -77,6 +81,82 @@ TEST(every_allocation_may_fail) {
     for (int format = 0; format <= NPY; format++)
         for (int64_t request = 1; !save_and_load_failing(request, format);)
             request++;
+}
+
+/* The calls that end a save, in their order. */
+typedef enum milestone { NO_MILESTONE, SYNCING_FILE, RENAMING, SYNCING_FOLDER } milestone;
+
+static milestone fatal_milestone;
+
+static void die(UNUSED int cause) {
+    raise(SIGKILL);
+}
+
+static void reach(milestone reached) {
+    if (reached == fatal_milestone)
+        raise(SIGKILL);
+}
+
+/* The library finds these two before the C library's. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's names are reserved */
+__attribute__((visibility("default"))) int fsync(int descriptor) {
+    struct stat facts;
+    reach(fstat(descriptor, &facts) == 0 && S_ISDIR(facts.st_mode) ? SYNCING_FOLDER : SYNCING_FILE);
+    return (int)syscall(SYS_fsync, descriptor);
+}
+
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's names are reserved */
+__attribute__((visibility("default"))) int rename(const char *from, const char *to) {
+    reach(RENAMING);
+    return renameat(AT_FDCWD, from, AT_FDCWD, to);
+}
+
+/* A child saves, and is killed once it has written `bytes` or else at the milestone. */
+static void save_until_killed(tz_tensor *x, int format, size_t bytes, milestone last) {
+    pid_t child = fork();
+    assert_true(child >= 0);
+    if (child == 0) {
+        fatal_milestone = last;
+        signal(SIGXFSZ, die);
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){bytes, bytes});
+        _exit(save(x, "kept", format));
+    }
+    int ending = 0;
+    assert_int_equal(waitpid(child, &ending, 0), child);
+    assert_true(WIFSIGNALED(ending) && WTERMSIG(ending) == SIGKILL);
+}
+
+static void expect_kept(const contents *expected) {
+    contents found = read_file("kept");
+    assert_int_equal(found.size, expected->size);
+    assert_memory_equal(found.at, expected->at, found.size);
+}
+
+static void kill_saves(int format) {
+    /* The new one takes several writes, compressed or not. */
+    tz_tensor *old = literal("i32[2] 1 2");
+    tz_tensor *new = tz_random_bits(tz_random_key(0), TZ_U32, TZ_DIMS(3000));
+    EXPECT_OK(save(new, "kept", format));
+    contents new_file = read_file("kept");
+    EXPECT_OK(save(old, "kept", format));
+    contents old_file = read_file("kept");
+
+    const size_t lengths[] = {0, 1, 100, 4096, new_file.size / 2, new_file.size - 1};
+    for (int i = 0; i < COUNT_OF(lengths); i++) {
+        save_until_killed(new, format, lengths[i], NO_MILESTONE);
+        expect_kept(&old_file);
+    }
+    for (milestone last = SYNCING_FILE; last <= SYNCING_FOLDER; last++) {
+        EXPECT_SAME(load("kept", format), old);
+        save_until_killed(new, format, new_file.size, last);
+        expect_kept(last == SYNCING_FOLDER ? &new_file : &old_file);
+    }
+    EXPECT_SAME(load("kept", format), new);
+}
+
+TEST(a_killed_save_leaves_a_whole_file) {
+    for (int format = 0; format <= NPY; format++)
+        kill_saves(format);
 }
 
 static mode_t mode_of(const char *path) {
