@@ -157,15 +157,31 @@ static tz_status start_mpi(tz_error *error) {
     return code == MPI_SUCCESS ? TZ_OK : report(error, TZ_IO_ERROR, "mpi: MPI could not start");
 }
 
+/* A later version's fields must be zero. */
+static bool is_known_version(const tz_mpi_options *options) {
+    enum { LARGEST_OPTIONS = 1 << 16 };
+    bool is_known = options->size >= offsetof(tz_mpi_options, group) + sizeof options->group &&
+                    options->size <= LARGEST_OPTIONS;
+    for (size_t i = sizeof *options; is_known && i < options->size; i++)
+        is_known = ((const char *)options)[i] == 0;
+    return is_known;
+}
+
+static tz_status check_options(const tz_mpi_options *options, tz_error *error) {
+    if (options && !is_known_version(options))
+        return report(error, TZ_INVALID_ARGUMENT,
+                      "mpi: the size of its options is not set, or they use a field that this version lacks");
+    if (options && !(options->timeout_seconds >= 0))
+        return report(error, TZ_INVALID_ARGUMENT, "mpi: the timeout should be 0 seconds or more");
+    return TZ_OK;
+}
+
 tz_status tz_mpi_open(const tz_mpi_options *options, tz_communicator **out_communicator, tz_error *error) {
-    if (!out_communicator ||
-        (options && (options->size < offsetof(tz_mpi_options, group) + sizeof options->group ||
-                     !(options->timeout_seconds >= 0))))
-        return report(
-            error, TZ_INVALID_ARGUMENT,
-            "mpi: out_communicator is NULL, the size of the options is not set, or the timeout is negative");
+    if (!out_communicator)
+        return report(error, TZ_INVALID_ARGUMENT, "mpi: out_communicator is NULL");
     *out_communicator = NULL;
-    tz_status status = start_mpi(error);
+    tz_status status = check_options(options, error);
+    status = status ? status : start_mpi(error);
     if (status != TZ_OK)
         return status;
     MPI_Comm given = options && options->group ? *(const MPI_Comm *)options->group : MPI_COMM_WORLD;

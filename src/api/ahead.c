@@ -35,8 +35,7 @@ static void compile(arena *work, void *data) {
     tz_ahead_options options;
     function_require("compile", job->function);
     REQUIRE(job->name && job->source && job->header, "compile: the name, out_source or out_header is NULL");
-    REQUIRE(options_read(&options, sizeof options, job->options),
-            "compile: the size of its options is not set, or they use a field that this version lacks");
+    REQUIRE(options_read(&options, sizeof options, job->options), OPTIONS_REFUSED, "compile");
     aot_require_name(work, job->name);
     tz_context *context = scope_context(NULL);
     const backend *here = context_backend(context);

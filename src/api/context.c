@@ -99,9 +99,7 @@ tz_status tz_context_create(const tz_context_options *options, tz_context **out_
         return error_set(error, TZ_INVALID_ARGUMENT, "context: out_context is NULL");
     *out_context = NULL;
     if (!options_read(&read, sizeof read, options))
-        return error_set(
-            error, TZ_INVALID_ARGUMENT,
-            "context: the size of its options is not set, or they use a field that this version lacks");
+        return error_set(error, TZ_INVALID_ARGUMENT, OPTIONS_REFUSED, "context");
     tz_host host;
     if (adopt_host(&read, &host, error) != TZ_OK)
         return TZ_INVALID_ARGUMENT;

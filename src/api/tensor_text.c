@@ -99,8 +99,7 @@ static void print_tensor(arena *work, void *data) {
     const printing *job = data;
     tz_text_options options;
     REQUIRE(job->text, "tensor_text: out_text is NULL");
-    REQUIRE(options_read(&options, sizeof options, job->options),
-            "tensor_text: the size of its options is not set, or they use a field that this version lacks");
+    REQUIRE(options_read(&options, sizeof options, job->options), OPTIONS_REFUSED, "tensor_text");
     REQUIRE(options.digits >= 0 && options.digits <= DBL_DECIMAL_DIG,
             "tensor_text: it can show up to %d digits, not %d", DBL_DECIMAL_DIG, options.digits);
     const char *elements = evaluate_on_host(work, scope_context(NULL), "tensor_text", job->tensor);

@@ -49,7 +49,8 @@ bool options_read(void *out_options, size_t bytes, const void *given) {
     if (!given)
         return true;
     size_t given_bytes = *(const size_t *)given;
-    if (given_bytes < sizeof(size_t) || given_bytes > LARGEST_OPTIONS)
+    /* No version has only its size, which is what sizeof gives for a pointer, or ends within a word. */
+    if (given_bytes <= sizeof(size_t) || given_bytes % sizeof(size_t) != 0 || given_bytes > LARGEST_OPTIONS)
         return false;
     for (size_t i = bytes; i < given_bytes; i++)
         if (((const char *)given)[i] != 0)

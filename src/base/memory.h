@@ -30,7 +30,9 @@ void memory_free(const tz_allocator *allocator, void *memory);
 void copy_bytes(void *destination, const void *source, size_t bytes);
 
 /* Copies a struct that begins with its own size into this version's, zeroing the fields that the caller's
- * version lacks. NULL gives all zeros. False if the size was not set, or an unknown field is. */
+ * version lacks. NULL gives all zeros. False if no version has that size, or an unknown field is set. */
 bool options_read(void *out_options, size_t bytes, const void *given);
+/* The message for that, with a place for the op's name. */
+#define OPTIONS_REFUSED "%s: the size of its options is not set, or they use a field that this version lacks"
 
 #endif

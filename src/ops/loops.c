@@ -174,8 +174,7 @@ tz_set *tz_for(const char *index_name, tz_tensor *first, tz_tensor *end, tz_func
 /* Placeholders for the rows. It also settles the length. */
 static const tz_set *measure_sequences(loop *job) {
     set_require("scan", job->sequences);
-    REQUIRE(options_read(&job->options, sizeof job->options, job->given),
-            "scan: the size of its options is not set, or they use a field that this version lacks");
+    REQUIRE(options_read(&job->options, sizeof job->options, job->given), OPTIONS_REFUSED, "scan");
     int64_t *length = &job->options.length;
     REQUIRE(*length >= 0 && *length <= LARGEST_SIZE, "scan: its length, %lld, is out of range",
             (long long)*length);

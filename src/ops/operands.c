@@ -114,9 +114,7 @@ tz_tensor *check_axes(const char *op, tz_tensor *x, tz_dims *axes) {
 }
 
 tz_tensor *check_options(const char *op, void *out_options, size_t bytes, const void *given) {
-    if (options_read(out_options, bytes, given))
-        return NULL;
-    return INVALID("%s: the size of its options is not set, or they use a field that this version lacks", op);
+    return options_read(out_options, bytes, given) ? NULL : INVALID(OPTIONS_REFUSED, op);
 }
 
 tz_dims dims_or(tz_dims list, int count, int64_t otherwise) {

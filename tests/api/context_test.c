@@ -58,6 +58,13 @@ TEST(options_of_other_versions_work_unless_they_use_an_unknown_field) {
     expect_refused(&newer, TZ_INVALID_ARGUMENT, "a field that this version lacks");
 }
 
+TEST(a_size_that_no_version_has_is_refused) {
+    static const size_t sizes[] = {sizeof(tz_context_options *), 12, sizeof(tz_context_options) - 1,
+                                   SIZE_MAX};
+    for (int i = 0; i < COUNT_OF(sizes); i++)
+        expect_refused(&(tz_context_options){sizes[i], .backend = "reference"}, TZ_INVALID_ARGUMENT, "size");
+}
+
 enum { LONGEST_LINE = 200 };
 
 static void keep_line(const char *line, void *kept) {

@@ -214,6 +214,23 @@ TEST(stablehlo_in_groups) {
     tz_scope_end();
 }
 
+static void expect_options_refused(const tz_mpi_options *options, const char *part) {
+    tz_communicator *opened = &(tz_communicator){0};
+    EXPECT_FAILURE(tz_mpi_open(options, &opened, &reported), TZ_INVALID_ARGUMENT, part);
+    assert_null(opened);
+}
+
+TEST(bad_options_are_refused) {
+    struct {
+        tz_mpi_options known;
+        int64_t unknown;
+    } newer = {{.size = sizeof newer}, 1};
+    expect_options_refused(&newer.known, "a field that this version lacks");
+    expect_options_refused(&(tz_mpi_options){0}, "size");
+    expect_options_refused(&(tz_mpi_options){sizeof(tz_mpi_options), .timeout_seconds = -1}, "timeout");
+    EXPECT_FAILURE(tz_mpi_open(NULL, NULL, &reported), TZ_INVALID_ARGUMENT, "NULL");
+}
+
 TEST(mistakes_are_named) {
     begin_replica(NULL);
     tz_tensor *x = held_by(self);
