@@ -1,8 +1,8 @@
 /* The layers of neural networks, as functions of their weights. docs/training.md shows them at work.
  *
  * Features are the last axis. Any `scale` or `bias` is a vector with an element for each feature, or NULL to
- * do without. Activations, norms and attention take no complex numbers, turn integers into reals as tz_exp
- * does, and compute in f32 where their result has 16 bits. */
+ * do without. Activations, softmax, norms, attention and losses take no complex numbers, turn integers into
+ * reals as tz_exp does, and compute in f32 where their result has 16 bits. */
 #ifndef TENZR_NN_H
 #define TENZR_NN_H
 

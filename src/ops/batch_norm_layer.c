@@ -38,7 +38,7 @@ static tz_batch_norm_options read_options(const request *job) {
 
 static tz_tensor *feature_vector(const request *job, const batch_norm *layer, const char *what,
                                  tz_tensor *vector) {
-    require_passed(check_features(job->op, what, vector, job->x, layer->feature_axis));
+    require_passed(check_norm_features(job->op, what, vector, job->x, layer->feature_axis));
     return convert_to(vector, layer->x->type.dtype);
 }
 

@@ -25,6 +25,12 @@ tz_tensor *check_features(const char *op, const char *what, tz_tensor *vector, c
     return failure;
 }
 
+tz_tensor *check_norm_features(const char *op, const char *what, tz_tensor *vector, const tz_tensor *owner,
+                               int axis) {
+    tz_tensor *failure = check_features(op, what, vector, owner, axis);
+    return failure || !vector ? failure : check_not_complex(op, &vector, 1);
+}
+
 tz_tensor *check_mask(const char *op, tz_tensor **mask, tz_dims shape) {
     tz_tensor *failure = check_operands(op, mask, 1);
     if (failure)

@@ -11,6 +11,9 @@ tz_tensor *check_not_complex(const char *op, tz_tensor *const *operands, int cou
 /* Checks that `vector` is NULL, or has an element for each of the features that `owner` has on `axis`. */
 tz_tensor *check_features(const char *op, const char *what, tz_tensor *vector, const tz_tensor *owner,
                           int axis);
+/* The same for a norm's vectors, which also refuses complex numbers. */
+tz_tensor *check_norm_features(const char *op, const char *what, tz_tensor *vector, const tz_tensor *owner,
+                               int axis);
 /* Checks that the mask is bool, and broadcasts it to `shape` in place. */
 tz_tensor *check_mask(const char *op, tz_tensor **mask, tz_dims shape);
 

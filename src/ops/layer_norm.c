@@ -6,8 +6,8 @@ static tz_tensor *check_norm(const char *op, tz_tensor *x, tz_tensor *scale, tz_
     int axis = -1;
     tz_tensor *failure = check_not_complex(op, &x, 1);
     failure = failure ? failure : check_axis(op, x, &axis);
-    failure = failure ? failure : check_features(op, "scale", scale, x, axis);
-    failure = failure ? failure : check_features(op, "bias", bias, x, axis);
+    failure = failure ? failure : check_norm_features(op, "scale", scale, x, axis);
+    failure = failure ? failure : check_norm_features(op, "bias", bias, x, axis);
     if (!failure && !(epsilon >= 0))
         return INVALID("%s: epsilon is %g, but should be 0 or more", op, epsilon);
     return failure;

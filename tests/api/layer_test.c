@@ -69,6 +69,9 @@ TEST(norms_refuse_what_does_not_fit) {
     EXPECT_INVALID(tz_rms_norm(x, NULL, -1), "rms_norm: epsilon is -1");
     EXPECT_INVALID(tz_rms_norm(x, NULL, NAN), "should be 0 or more");
     EXPECT_INVALID(tz_rms_norm(literal("c64[2]"), NULL, 0), "rms_norm: it is not defined for c64[2]");
+    EXPECT_INVALID(tz_layer_norm(literal("f32[2]"), literal("c64[2]"), NULL, 0), "not defined for c64[2]");
+    EXPECT_INVALID(tz_batch_norm(literal("f32[2]"), NULL, literal("c64[2]"), tz_batch_norm_init(2), NULL),
+                   "not defined for c64[2]");
 }
 
 static void softplus(const tz_set *in, tz_set *out, UNUSED void *user) {

@@ -16,6 +16,22 @@ TEST(log_softmax_does_not_underflow) {
                 "f32[3] -0.69314718 -0.69314718 -1000.69314718");
 }
 
+/* In f16 the sum of so many would be infinite. */
+TEST(softmax_and_its_losses_compute_in_32_bits) {
+    enum { CLASSES = 1 << 17 };
+    tz_tensor *logits = tz_zeros(TZ_F16, TZ_DIMS(CLASSES));
+    EXPECT_SAME(tz_max(tz_softmax(logits, 0), TZ_NO_DIMS, false), tz_full(TZ_F16, TZ_NO_DIMS, 1.0 / CLASSES));
+    EXPECT_NEAR(tz_max(tz_log_softmax(logits, 0), TZ_NO_DIMS, false), "f16[] -11.7835");
+    EXPECT_NEAR(tz_cross_entropy(logits, tz_integer(0)), "f16[] 11.7835");
+}
+
+TEST(softmax_and_its_losses_take_no_complex_numbers) {
+    tz_tensor *z = literal("c64[2]");
+    EXPECT_INVALID(tz_softmax(z, 0), "softmax: it is not defined for c64[2]");
+    EXPECT_INVALID(tz_log_softmax(z, 0), "log_softmax: it is not defined for c64[2]");
+    EXPECT_INVALID(tz_cross_entropy(z, tz_integer(0)), "cross_entropy: it is not defined for c64[2]");
+}
+
 TEST(cross_entropy_is_the_mean_over_the_batch) {
     tz_tensor *logits = literal("f32[2,3] 7 7 -inf 0 -100 0");
     EXPECT_NEAR(tz_cross_entropy(logits, literal("u8[2] 0 1")), "f32[] 50.69314718");

@@ -5,7 +5,6 @@
 
 /* Moving the maximum to zero keeps exp from overflowing. It changes no result, so it has no gradient. */
 static tz_tensor *shifted(tz_tensor *x, int axis) {
-    x = convert_to(x, inexact_dtype(x->type.dtype));
     tz_tensor *largest = reduce_axes(TZ_OP_MAX, tz_stop_gradient(x), TZ_DIMS(axis));
     return tz_sub(x, broadcast_along(largest, x->type.shape, dims_others(rank_of(x), TZ_DIMS(axis))));
 }
@@ -14,26 +13,33 @@ static tz_tensor *log_sum_exp(tz_tensor *x, int axis, bool keep_dims) {
     return tz_log(tz_sum(tz_exp(x), TZ_DIMS(axis), keep_dims));
 }
 
+static tz_tensor *check_logits(const char *op, tz_tensor *x, int *axis) {
+    tz_tensor *failure = check_not_complex(op, &x, 1);
+    return failure ? failure : check_axis(op, x, axis);
+}
+
 tz_tensor *tz_softmax(tz_tensor *x, int axis) {
-    tz_tensor *failure = check_axis("softmax", x, &axis);
+    tz_tensor *failure = check_logits("softmax", x, &axis);
     if (failure)
         return failure;
-    tz_tensor *weights = tz_exp(shifted(x, axis));
-    return tz_div(weights, tz_sum(weights, TZ_DIMS(axis), true));
+    tz_dtype dtype = layer_dtype(&x, 1);
+    tz_tensor *weights = tz_exp(shifted(widened_for(x, dtype), axis));
+    return convert_to(tz_div(weights, tz_sum(weights, TZ_DIMS(axis), true)), dtype);
 }
 
 tz_tensor *tz_log_softmax(tz_tensor *x, int axis) {
-    tz_tensor *failure = check_axis("log_softmax", x, &axis);
+    tz_tensor *failure = check_logits("log_softmax", x, &axis);
     if (failure)
         return failure;
-    x = shifted(x, axis);
-    return tz_sub(x, log_sum_exp(x, axis, true));
+    tz_dtype dtype = layer_dtype(&x, 1);
+    x = shifted(widened_for(x, dtype), axis);
+    return convert_to(tz_sub(x, log_sum_exp(x, axis, true)), dtype);
 }
 
 static tz_tensor *check_labels(const char *op, tz_tensor *logits, tz_tensor *labels) {
     int axis = -1;
     tz_tensor *failure = check_operands(op, TENSORS(logits, labels));
-    failure = failure ? failure : check_axis(op, logits, &axis);
+    failure = failure ? failure : check_logits(op, logits, &axis);
     if (failure)
         return failure;
     tz_dims batch = dims_pick(&logits->type.shape, dims_range(0, axis));
@@ -49,6 +55,8 @@ static tz_tensor *for_each_class(tz_tensor *x, const tz_tensor *logits) {
 }
 
 static tz_tensor *label_losses(tz_tensor *logits, tz_tensor *labels) {
+    if (logits->error)
+        return logits;
     int axis = rank_of(labels);
     int64_t classes = logits->type.shape.at[axis];
     labels = as_positions(labels, classes);
@@ -62,7 +70,10 @@ static tz_tensor *label_losses(tz_tensor *logits, tz_tensor *labels) {
 
 tz_tensor *tz_cross_entropy(tz_tensor *logits, tz_tensor *labels) {
     tz_tensor *failure = check_labels("cross_entropy", logits, labels);
-    return failure ? failure : tz_mean(label_losses(logits, labels), TZ_NO_DIMS, false);
+    if (failure)
+        return failure;
+    tz_dtype dtype = layer_dtype(&logits, 1);
+    return convert_to(tz_mean(label_losses(widened_for(logits, dtype), labels), TZ_NO_DIMS, false), dtype);
 }
 
 tz_tensor *tz_cross_entropy_masked(tz_tensor *logits, tz_tensor *labels, tz_tensor *mask) {
