@@ -199,9 +199,9 @@ static tz_tensor *build_permutation(arena *work, const void *data) {
         if (to != ABSENT)
             is_taken[to] = true;
     }
-    return count > 1     ? exchange(job->x, true, job->destinations)
-           : is_taken[0] ? job->x
-                         : full_like(job->x, 0);
+    if (count > 1 && type_elements(&job->x->type) > 0)
+        return exchange(job->x, true, job->destinations);
+    return is_taken[0] ? tz_reshape(job->x, job->x->type.shape) : full_like(job->x, 0);
 }
 
 tz_tensor *tz_collective_permute(tz_tensor *x, const int *destinations, int count) {

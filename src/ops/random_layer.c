@@ -50,7 +50,7 @@ tz_tensor *tz_dropout(tz_tensor *key, tz_tensor *x, double rate) {
         return INVALID("dropout: %s should be real, and the rate, %g, from 0 to 1", TYPE_TEXT(&x->type),
                        rate);
     if (rate == 0)
-        return tensor_hold(x);
+        return tz_reshape(x, x->type.shape);
     /* At a rate of 1 nothing is kept, and an infinite gain would only make the gradient NaN. */
     tz_tensor *gain = tz_scalar(rate < 1 ? 1 / (1 - rate) : 0);
     return tz_select(tz_random_bernoulli(key, tz_scalar(1 - rate), x->type.shape), tz_mul(x, gain),

@@ -213,6 +213,15 @@ TEST(an_op_sees_the_value_that_a_variable_had_when_it_was_built) {
     assert_string_equal(tz_tensor_name(v), "v");
 }
 
+TEST(an_op_with_nothing_to_do_still_gives_a_tensor_of_its_own) {
+    tz_tensor *v = tz_variable("v", TZ_F32, TZ_NO_DIMS, &(float){1});
+    tz_tensor *results[] = {tz_dropout(NULL, v, 0), tz_collective_permute(v, &(int){0}, 1),
+                            tz_convert(v, TZ_F32), tz_real(v), tz_broadcast(v, TZ_NO_DIMS)};
+    EXPECT_OK(tz_variable_write(v, &(float){2}, sizeof(float), &reported));
+    for (int i = 0; i < COUNT_OF(results); i++)
+        EXPECT(results[i], "f32[] 1");
+}
+
 TEST(assigning_shares_storage_until_the_variable_is_written) {
     tz_tensor *v = tz_variable("v", TZ_I32, TZ_DIMS(2), NULL);
     tz_tensor *value = literal("i32[2] 1 2");
