@@ -30,6 +30,17 @@ static reversed reverse(arena *work, const subject *of, const char *names, tenso
     return result;
 }
 
+static void put_derivatives(arena *work, tz_set *out, const subject *of, const char *group,
+                            const tz_set *found) {
+    set_require(of->op, found);
+    for (int i = 0; i < found->entries.count; i++) {
+        const char *name = name_in_group(work, group, found->entries.at[i].name);
+        REQUIRE(!tz_has(out, name), "%s: %s has an output \"%s\" already, so it needs another group", of->op,
+                of->program->name, name);
+        tz_put(out, name, found->entries.at[i].tensor);
+    }
+}
+
 /* With a group for the gradients, the outputs come too. */
 static void put_gradients(arena *work, tz_set *out, const derivation *from, const tz_set *in) {
     subject of = subject_of(work, "grad", from->inner, in);
@@ -37,9 +48,12 @@ static void put_gradients(arena *work, tz_set *out, const derivation *from, cons
     tensor_array seeds = tensors_absent(work, of.program->outputs.count);
     seeds.at[0] = tz_full(output_type(of.program, 0)->dtype, TZ_NO_DIMS, 1);
     reversed found = reverse(work, &of, from->names, seeds);
-    if (from->detail)
+    if (from->detail) {
         trace_put_outputs(out, of.traced, found.outputs.at);
-    tz_put_group(out, from->detail, found.cotangents);
+        put_derivatives(work, out, &of, from->detail, found.cotangents);
+    } else {
+        tz_put_group(out, NULL, found.cotangents);
+    }
 }
 
 tz_function *tz_grad(tz_function *function, const char *names) {
@@ -91,16 +105,6 @@ static tensor_array place(arena *work, const split_inputs *parts, const char *ro
     return placed;
 }
 
-static void put_derivatives(arena *work, tz_set *out, const split_inputs *parts, const tz_set *found) {
-    set_require(parts->of.op, found);
-    for (int i = 0; i < found->entries.count; i++) {
-        const char *name = name_in_group(work, parts->group, found->entries.at[i].name);
-        REQUIRE(!tz_has(out, name), "%s: %s has an output \"%s\" already, so it needs another group",
-                parts->of.op, parts->of.program->name, name);
-        tz_put(out, name, found->entries.at[i].tensor);
-    }
-}
-
 static void put_jvp(arena *work, tz_set *out, const derivation *from, const tz_set *in) {
     split_inputs parts = split(work, "jvp", from, in);
     const subject *of = &parts.of;
@@ -113,7 +117,7 @@ static void put_jvp(arena *work, tz_set *out, const derivation *from, const tz_s
         if (dtype_is(output_type(of->program, i)->dtype, INEXACT))
             tz_put(found, of->traced->output_names[i], tangent_or_zeros(results[i]));
     trace_put_outputs(out, of->traced, primals_of(work, results, count).at);
-    put_derivatives(work, out, &parts, found);
+    put_derivatives(work, out, of, parts.group, found);
 }
 
 static void put_vjp(arena *work, tz_set *out, const derivation *from, const tz_set *in) {
@@ -122,7 +126,7 @@ static void put_vjp(arena *work, tz_set *out, const derivation *from, const tz_s
     tensor_array cotangents = place(work, &parts, "output", outputs, outputs->entries.count);
     reversed found = reverse(work, &parts.of, from->names, cotangents);
     trace_put_outputs(out, parts.of.traced, found.outputs.at);
-    put_derivatives(work, out, &parts, found.cotangents);
+    put_derivatives(work, out, &parts.of, parts.group, found.cotangents);
 }
 
 tz_function *tz_jvp(tz_function *function, const char *group) {

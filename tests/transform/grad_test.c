@@ -150,3 +150,14 @@ TEST(gradients_compose_to_any_order) {
         function = tz_grad(function, "x");
     EXPECT_NEAR(tz_get(CALL(function, SET("x", literal("f64[] 2"))), "x"), "f64[] -0.375");
 }
+
+static void loss_and_namesake(const tz_set *in, tz_set *out, UNUSED void *user) {
+    tz_put(out, "loss", tz_get(in, "x"));
+    tz_put(out, "grad.x", tz_get(in, "x"));
+}
+
+TEST(a_gradient_never_replaces_an_output) {
+    tz_function *both = tz_value_and_grad(tz_function_new("f", loss_and_namesake, NULL, NULL), "x");
+    EXPECT_SET_ERROR(tz_function_apply(both, SET("x", literal("f32[] 1"))), TZ_INVALID_ARGUMENT,
+                     "f has an output \"grad.x\" already");
+}
