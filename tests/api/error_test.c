@@ -12,19 +12,21 @@
 #define EXPECT_FUNCTION_REFUSED(function) EXPECT_NULL_REFUSED(tz_function_status(function, &reported))
 
 static tz_tensor *(*const unary_ops[])(tz_tensor *) = {
-    tz_neg,     tz_abs,  tz_sign,      tz_square, tz_relu,  tz_floor, tz_ceil,          tz_round, tz_sqrt,
-    tz_rsqrt,   tz_exp,  tz_expm1,     tz_log,    tz_log1p, tz_sin,   tz_cos,           tz_tan,   tz_tanh,
-    tz_sigmoid, tz_erf,  tz_is_finite, tz_not,    tz_real,  tz_imag,  tz_stop_gradient, tz_erfc,  tz_lgamma,
-    tz_cbrt,    tz_asin, tz_acos,      tz_atan,   tz_sinh,  tz_cosh,  tz_asinh,         tz_acosh, tz_atanh};
+    tz_neg,   tz_abs,  tz_sign,  tz_square,        tz_relu,    tz_floor,    tz_ceil,
+    tz_round, tz_sqrt, tz_rsqrt, tz_exp,           tz_expm1,   tz_log,      tz_log1p,
+    tz_sin,   tz_cos,  tz_tan,   tz_tanh,          tz_sigmoid, tz_erf,      tz_is_finite,
+    tz_not,   tz_real, tz_imag,  tz_stop_gradient, tz_erfc,    tz_lgamma,   tz_cbrt,
+    tz_asin,  tz_acos, tz_atan,  tz_sinh,          tz_cosh,    tz_asinh,    tz_acosh,
+    tz_atanh, tz_conj, tz_gelu,  tz_gelu_tanh,     tz_silu,    tz_softplus, tz_cholesky};
 
 static tz_tensor *(*const binary_ops[])(tz_tensor *, tz_tensor *) = {
-    tz_add,        tz_sub,           tz_mul,     tz_div,       tz_rem,          tz_pow,
-    tz_maximum,    tz_minimum,       tz_atan2,   tz_and,       tz_or,           tz_xor,
-    tz_shift_left, tz_shift_right,   tz_equal,   tz_not_equal, tz_less,         tz_less_equal,
-    tz_greater,    tz_greater_equal, tz_complex, tz_matmul,    tz_cross_entropy};
+    tz_add,     tz_sub,           tz_mul,   tz_div,        tz_rem,     tz_pow,           tz_maximum,
+    tz_minimum, tz_atan2,         tz_and,   tz_or,         tz_xor,     tz_shift_left,    tz_shift_right,
+    tz_equal,   tz_not_equal,     tz_less,  tz_less_equal, tz_greater, tz_greater_equal, tz_complex,
+    tz_matmul,  tz_cross_entropy, tz_solve, tz_embedding};
 
-static tz_tensor *(*const reductions[])(tz_tensor *, tz_dims, bool) = {tz_sum, tz_product, tz_max, tz_min,
-                                                                       tz_mean};
+static tz_tensor *(*const reductions[])(tz_tensor *, tz_dims, bool) = {tz_sum,  tz_product,   tz_max, tz_min,
+                                                                       tz_mean, tz_logsumexp, tz_any, tz_all};
 
 static const tz_indexing by_row = {sizeof by_row, .window_axes = {1, {1}}, .collapsed_axes = {1, {0}},
                                    .indexed_axes = {1, {0}}, .index_vector_axis = 1};
@@ -39,7 +41,78 @@ static void expect_all(tz_tensor *const *results, int count, tz_status status, c
     }
 }
 
-/* Gives `bad` to every op, in each place where it takes a tensor. The others are sound. */
+static void expect_composed_ops_to_fail(tz_tensor *bad, tz_status status, const char *part) {
+    tz_tensor *x = literal("f32[2,2]");
+    tz_tensor *n = literal("i32[2]");
+    tz_tensor *parts[1];
+    tz_tensor *results[] = {
+        tz_clip(x, bad, x),
+        tz_where(bad, x, x),
+        tz_einsum("ij,jk", LIST(x, bad)),
+        tz_expand_dims(bad, 0),
+        tz_squeeze(bad, 0),
+        tz_stack(LIST(x, bad), 0),
+        tz_split(bad, NULL, 1, 0, parts),
+        tz_tril(bad, 0),
+        tz_triu(bad, 0),
+        tz_take(bad, n, 0),
+        tz_take(x, bad, 0),
+        tz_one_hot(bad, 2, TZ_F32),
+        tz_top_k(bad, 1, 0).indices,
+        tz_variance(bad, NONE, 0, false),
+        tz_cumsum(bad, 0),
+        tz_cumprod(bad, 0),
+        tz_cummax(bad, 0),
+        tz_cummin(bad, 0),
+        tz_triangular_solve(x, bad, NULL),
+        tz_lu(bad).u,
+        tz_qr(bad, false).r,
+        tz_svd(bad, false).vh,
+        tz_eigh(bad).vectors,
+        tz_singular_values(bad),
+        tz_fft(bad, NONE),
+        tz_ifft(bad, NONE),
+        tz_rfft(bad, NONE),
+        tz_irfft(bad, NONE, 0),
+        tz_all_reduce(bad, TZ_OP_ADD),
+        tz_all_gather(bad, 0),
+        tz_reduce_scatter(bad, TZ_OP_ADD, 0),
+        tz_all_to_all(bad, 0, 0),
+        tz_collective_broadcast(bad, 0),
+        tz_collective_permute(bad, &(int){0}, 1),
+    };
+    expect_all(results, COUNT_OF(results), status, part);
+}
+
+static void expect_layers_to_fail(tz_tensor *bad, tz_status status, const char *part) {
+    tz_tensor *x = literal("f32[2,2]");
+    tz_tensor *key = tz_random_key(0);
+    tz_tensor *results[] = {
+        tz_linear(bad, x, NULL),
+        tz_linear(x, bad, NULL),
+        tz_convolution_layer(x, bad, NULL, TZ_PADDING_SAME, NULL),
+        tz_max_pool(bad, NONE, NONE, TZ_PADDING_VALID),
+        tz_average_pool(bad, NONE, NONE, TZ_PADDING_VALID),
+        tz_layer_norm(bad, NULL, NULL, 0),
+        tz_rms_norm(bad, NULL, 0),
+        tz_batch_norm(bad, NULL, NULL, tz_batch_norm_init(2), NULL),
+        tz_batch_norm_training(bad, NULL, NULL, tz_batch_norm_init(2), NULL),
+        tz_dropout(bad, x, 0.5),
+        tz_dropout(key, bad, 0),
+        tz_attention(x, x, bad, NULL),
+        tz_cross_entropy_masked(x, literal("i32[2]"), bad),
+        tz_learning_rate(bad, &(tz_schedule){.size = sizeof(tz_schedule)}),
+        tz_random_weights(bad, TZ_F32, TZ_DIMS(2, 2), TZ_HE_NORMAL),
+        tz_random_integers(bad, TZ_I32, NONE, 0, 1),
+        tz_random_truncated_normal(bad, TZ_F32, NONE, 0, 1),
+        tz_random_bernoulli(key, bad, NONE),
+        tz_random_categorical(bad, x, 0),
+        tz_random_categorical(key, bad, 0),
+    };
+    expect_all(results, COUNT_OF(results), status, part);
+}
+
+/* Gives `bad` to every op, and to a primitive in each place where it takes a tensor. The others are sound. */
 static void expect_every_op_to_fail(tz_tensor *bad, tz_status status, const char *part) {
     tz_tensor *x = literal("f32[2,2]");
     tz_tensor *n = literal("i32[2]");
@@ -103,8 +176,11 @@ static void expect_every_op_to_fail(tz_tensor *bad, tz_status status, const char
         tz_op_apply("add", LIST(x, bad)),
     };
     expect_all(results, COUNT_OF(results), status, part);
+    expect_composed_ops_to_fail(bad, status, part);
+    expect_layers_to_fail(bad, status, part);
     if (bad)
-        expect_all(LIST(tz_argsort(x, bad, 0, TZ_ASCENDING), tz_reduce_window(x, TZ_SUM, bad, &single)),
+        expect_all(LIST(tz_argsort(x, bad, 0, TZ_ASCENDING), tz_reduce_window(x, TZ_SUM, bad, &single),
+                        tz_linear(x, x, bad), tz_layer_norm(x, bad, NULL, 0), tz_layer_norm(x, NULL, bad, 0)),
                    status, part);
 }
 
@@ -246,6 +322,58 @@ TEST(null_arguments_to_lowering_and_emitting_are_refused) {
     EXPECT_NULL_REFUSED(tz_op_emit("neg", value, &value, 1, NULL, &reported));
 }
 
+TEST(null_arguments_to_control_flow_and_transformations_are_refused) {
+    tz_function *function = tz_function_new("nothing", nothing, NULL, NULL);
+    tz_set *set = tz_set_new();
+    tz_tensor *yes = literal("bool[] 1");
+    tz_tensor *one = tz_integer(1);
+    tz_set *results[] = {
+        tz_cond(NULL, function, function, set),
+        tz_cond(yes, function, NULL, set),
+        tz_switch(NULL, &function, 1, set),
+        tz_while(NULL, function, set),
+        tz_while(function, NULL, set),
+        tz_while(function, function, NULL),
+        tz_for(NULL, one, one, function, set),
+        tz_for("i", one, NULL, function, set),
+        tz_scan(NULL, NULL, SET("x", literal("f32[1]")), NULL),
+        tz_function_apply(tz_custom_jvp(function, NULL), set),
+        tz_function_apply(tz_custom_vjp(function, NULL), set),
+        tz_clip_by_global_norm(NULL, 1),
+        tz_sgd_init(NULL, NULL),
+    };
+    for (int i = 0; i < COUNT_OF(results); i++)
+        EXPECT_SET_REFUSED(results[i]);
+    tz_function *made[] = {tz_jvp(NULL, NULL),
+                           tz_vjp(function, NULL, NULL),
+                           tz_jacobian_forward(function, NULL),
+                           tz_jacobian_reverse(NULL, "x"),
+                           tz_hessian(NULL, "x"),
+                           tz_vmap(function, NULL, NULL),
+                           tz_checkpoint(NULL),
+                           tz_function_load(NULL, NULL),
+                           tz_function_parse(NULL, 0, NULL)};
+    for (int i = 0; i < COUNT_OF(made); i++)
+        EXPECT_FUNCTION_REFUSED(made[i]);
+}
+
+TEST(a_failure_clears_a_handle_to_release_and_leaves_other_results) {
+    char sentinel = 0;
+    tz_context *context = (tz_context *)&sentinel;
+    tz_executable *executable = (tz_executable *)&sentinel;
+    struct DLManagedTensor *shared = (struct DLManagedTensor *)&sentinel;
+    EXPECT_FAILURE(tz_context_create(&(tz_context_options){0}, &context, &reported), TZ_INVALID_ARGUMENT,
+                   "size");
+    EXPECT_NULL_REFUSED(tz_compile(NULL, NULL, NULL, &executable, &reported));
+    EXPECT_NULL_REFUSED(tz_to_dlpack_unversioned(NULL, &shared, &reported));
+    assert_false(context || executable || shared);
+    const char *text = &sentinel;
+    double value = 7;
+    EXPECT_NULL_REFUSED(tz_tensor_text(NULL, NULL, &text, &reported));
+    EXPECT_NULL_REFUSED(tz_item(NULL, &value, &reported));
+    assert_true(text == &sentinel && value == 7);
+}
+
 TEST(null_reads_as_an_error_or_as_empty) {
     assert_int_equal(tz_tensor_kind(NULL), TZ_OP_ERROR);
     assert_string_equal(tz_tensor_name(NULL), "error");
@@ -384,6 +512,30 @@ TEST(a_value_that_is_not_a_dtype_is_refused) {
                     tz_random_normal(tz_random_key(0), bad, NONE)),
                TZ_INVALID_ARGUMENT, "99 is not a dtype");
     EXPECT_INVALID(tz_bitcast(x, bad), "invalid");
+}
+
+TEST(a_value_outside_its_enum_is_refused) {
+    static const int values[] = {-1, 1000, INT_MAX, INT_MIN};
+    tz_tensor *x = literal("f32[2,2]");
+    tz_function *function = tz_function_new("nothing", nothing, NULL, NULL);
+    for (int i = 0; i < COUNT_OF(values); i++) {
+        int bad = values[i];
+        expect_all(LIST(tz_sort(x, 0, bad), tz_argsort(x, NULL, 0, bad)), TZ_INVALID_ARGUMENT,
+                   "not an order");
+        EXPECT_INVALID(tz_scatter_general(x, literal("i32[2]"), x, bad, &by_row), "not a mode");
+        EXPECT_INVALID(tz_reduce_window(x, bad, NULL, &single), "reduction is unknown");
+        EXPECT_INVALID(tz_max_pool(x, NONE, NONE, bad), "not a padding");
+        EXPECT_INVALID(tz_convolution_layer(x, x, NULL, bad, NULL), "not a padding");
+        EXPECT_INVALID(tz_random_weights(tz_random_key(0), TZ_F32, TZ_DIMS(2, 2), bad), "not an initializer");
+        EXPECT_INVALID(tz_learning_rate(x, &(tz_schedule){sizeof(tz_schedule), .decay = bad}),
+                       "decay is unknown");
+        EXPECT_INVALID(tz_all_reduce(x, bad), "combines by add");
+        EXPECT_FAILURE(tz_function_emit(function, tz_set_new(), bad, &(const char *){NULL}, &reported),
+                       TZ_INVALID_ARGUMENT, "not a stage");
+        EXPECT_FAILURE(
+            tz_op_register(&(tz_op_definition){sizeof(tz_op_definition), "bad", .category = bad}, &reported),
+            TZ_INVALID_ARGUMENT, "unknown category");
+    }
 }
 
 TEST(a_size_that_overflows_is_refused) {
