@@ -15,7 +15,7 @@ static _Thread_local landing *innermost;
 /* Not in the landing, because attempts nest deeply and an error is large. */
 static _Thread_local tz_error in_flight;
 
-static const tz_error out_of_memory = {TZ_OUT_OF_MEMORY, .message = "out of memory"};
+const tz_error no_memory_error = {TZ_OUT_OF_MEMORY, .message = "out of memory"};
 
 tz_status error_set_list(tz_error *error, tz_status status, const char *format, va_list arguments) {
     if (error) {
@@ -41,7 +41,7 @@ tz_status error_copy(tz_error *error, const tz_error *source) {
 }
 
 tz_status error_out_of_memory(tz_error *error) {
-    return error_copy(error, &out_of_memory);
+    return error_copy(error, &no_memory_error);
 }
 
 /* A frame of its own, because a jump leaves the locals of the frame that called setjmp indeterminate. */
@@ -90,5 +90,5 @@ void fail_with(const tz_error *error) {
 }
 
 void fail_out_of_memory(void) {
-    fail_with(&out_of_memory);
+    fail_with(&no_memory_error);
 }

@@ -14,6 +14,8 @@
 
 typedef struct arena arena;
 
+extern const tz_error no_memory_error;
+
 /* These fill `error` unless it is NULL, and return the status. */
 PRINTF_LIKE(3) tz_status error_set(tz_error *error, tz_status status, const char *format, ...);
 tz_status error_set_list(tz_error *error, tz_status status, const char *format, va_list arguments);

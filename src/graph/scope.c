@@ -2,8 +2,6 @@
 
 #include "graph/tensor.h"
 
-#include "txpr/txpr.h"
-
 #include <string.h>
 
 enum { FIRST_CAPACITY = 64 };
@@ -34,7 +32,6 @@ static _Thread_local size_t unopened;
 
 const tz_error no_scope_error = {TZ_INVALID_STATE,
                                  .message = "no scope is open on this thread: call tz_scope_begin first"};
-const tz_error no_memory_error = {TZ_OUT_OF_MEMORY, .message = "out of memory"};
 
 const tz_error *scope_problem(void) {
     return unopened ? &no_memory_error : innermost ? NULL : &no_scope_error;

@@ -8,7 +8,6 @@
 /* NULL if objects can be built on this thread, or else why they cannot. */
 const tz_error *scope_problem(void);
 extern const tz_error no_scope_error;
-extern const tz_error no_memory_error;
 
 /* The innermost scope's context; with no scope, `otherwise` or else the default. */
 tz_context *scope_context(tz_context *otherwise);

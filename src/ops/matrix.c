@@ -43,6 +43,21 @@ tz_tensor *hermitian_part(tz_tensor *a, const matrix_shape *shape) {
                   tz_scalar(0.5));
 }
 
+tz_tensor *rows_in_order(tz_tensor *a, tz_tensor *order) {
+    if (a->error)
+        return a;
+    int batch = rank_of(a) - 2;
+    indexing_attributes rows = {
+        .window_axes = TZ_DIMS(batch + 1),
+        .collapsed_axes = TZ_DIMS(batch),
+        .operand_batch_axes = dims_range(0, batch),
+        .index_batch_axes = dims_range(0, batch),
+        .indexed_axes = TZ_DIMS(batch),
+        .index_vector_axis = batch + 1,
+        .slice_sizes = dims_join(dims_filled(batch + 1, 1), TZ_DIMS(a->type.shape.at[batch + 1]))};
+    return primitive(&(operation){TZ_OP_GATHER, .indexing = &rows}, TENSORS(a, order));
+}
+
 /* The loop carries the number of swaps still to undo, and where each row was before those that it has. */
 static tensor_array has_swaps_left(arena *work, tz_tensor *const *carries, const void *data) {
     (void)data;

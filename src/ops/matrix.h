@@ -22,6 +22,8 @@ tz_dims batch_of(const matrix_shape *shape, int64_t rows, int64_t columns);
 tz_tensor *corner(tz_tensor *a, const matrix_shape *shape, int64_t rows, int64_t columns);
 /* (a + a^H) / 2. A routine reads one triangle, and this gives both their share of the gradient. */
 tz_tensor *hermitian_part(tz_tensor *a, const matrix_shape *shape);
+/* Row i of the result is row order[i] of `a`. */
+tz_tensor *rows_in_order(tz_tensor *a, tz_tensor *order);
 /* The order in which LU's swaps leave `rows` rows: row i of L U is row result[i] of the matrix. */
 tz_tensor *permutation_of_pivots(tz_tensor *pivots, int64_t rows);
 

@@ -121,6 +121,12 @@ tz_dims dims_or(tz_dims list, int count, int64_t otherwise) {
     return list.count == 0 ? dims_filled(count, otherwise) : list;
 }
 
+tz_dims axes_shifted(tz_dims axes) {
+    for (int i = 0; i < axes.count; i++)
+        axes.at[i]++;
+    return axes;
+}
+
 tz_tensor *reported_as(tz_op_kind kind, tz_tensor *x, tz_tensor *result) {
     if (result->error || (result != x && result->op.kind == kind && result->input_count == 1))
         return result;

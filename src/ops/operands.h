@@ -33,6 +33,8 @@ tz_tensor *check_axes(const char *op, tz_tensor *x, tz_dims *axes);
 tz_tensor *check_options(const char *op, void *out_options, size_t bytes, const void *given);
 /* The list, or `count` copies of `otherwise` if it is empty. */
 tz_dims dims_or(tz_dims list, int count, int64_t otherwise);
+/* The same axes, once a new one stands before them. */
+tz_dims axes_shifted(tz_dims axes);
 
 /* `result`, as a new node of the kind that the user asked for on `x`, whatever it was made of. */
 tz_tensor *reported_as(tz_op_kind kind, tz_tensor *x, tz_tensor *result);

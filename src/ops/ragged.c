@@ -1,12 +1,5 @@
 #include "ops/ragged.h"
 
-/* The same axes, once a new one stands before them. */
-static tz_dims moved_up(tz_dims axes) {
-    for (int i = 0; i < axes.count; i++)
-        axes.at[i]++;
-    return axes;
-}
-
 /* The sum of the sizes before each group. */
 static tz_tensor *group_starts(tz_tensor *sizes) {
     int last = rank_of(sizes) - 1;
@@ -33,7 +26,7 @@ static tz_tensor *separate_groups(tz_tensor *left, tz_tensor *sizes, const ragge
             "ragged_dot: the group sizes have shape %s, but should have %s", DIMS_TEXT(sizes->type.shape),
             DIMS_TEXT(wanted));
     tz_dims shape = dims_join(TZ_DIMS(groups), left->type.shape);
-    tz_dims axes = dims_join(moved_up(leading), TZ_DIMS(0));
+    tz_dims axes = dims_join(axes_shifted(leading), TZ_DIMS(0));
     sizes = convert_to(sizes, TZ_I64);
     tz_tensor *place = tz_sub(tz_iota(TZ_I64, shape, (int)how->ragged_axis + 1),
                               broadcast_along(group_starts(sizes), shape, axes));
@@ -59,8 +52,8 @@ tz_tensor *ragged_dot(tz_tensor *left, tz_tensor *right, tz_tensor *sizes, const
             is_free);
     if (dims_has(&dot.batch[0], how->ragged_axis))
         return primitive(&(operation){TZ_OP_DOT_GENERAL, .dot = &dot}, TENSORS(left, right));
-    dot.batch[0] = moved_up(dot.batch[0]);
-    dot.contracted[0] = dims_join(is_free ? TZ_DIMS(0) : TZ_NO_DIMS, moved_up(dot.contracted[0]));
+    dot.batch[0] = axes_shifted(dot.batch[0]);
+    dot.contracted[0] = dims_join(is_free ? TZ_DIMS(0) : TZ_NO_DIMS, axes_shifted(dot.contracted[0]));
     dot.contracted[1] = dims_join(how->group_axes, dot.contracted[1]);
     tz_tensor *y = primitive(&(operation){TZ_OP_DOT_GENERAL, .dot = &dot},
                              TENSORS(separate_groups(left, sizes, how), right));

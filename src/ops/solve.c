@@ -25,26 +25,12 @@ static tz_tensor *solve_triangular(tz_tensor *a, tz_tensor *b, const matrix_shap
     return substitute(conjugates && !options->transpose ? tz_conj(a) : a, b, shape, how);
 }
 
-static tz_tensor *permute_rows(tz_tensor *b, const matrix_shape *shape, tz_tensor *permutation) {
-    int row_axis = shape->batch.count;
-    indexing_attributes indexing = {
-        .window_axes = TZ_DIMS(row_axis + 1),
-        .collapsed_axes = TZ_DIMS(row_axis),
-        .operand_batch_axes = dims_range(0, row_axis),
-        .index_batch_axes = dims_range(0, row_axis),
-        .indexed_axes = TZ_DIMS(row_axis),
-        .index_vector_axis = row_axis + 1,
-        .slice_sizes = dims_join(dims_filled(row_axis + 1, 1), TZ_DIMS(shape->columns)),
-    };
-    return primitive(&(operation){TZ_OP_GATHER, .indexing = &indexing},
-                     TENSORS(b, broadcast_to(permutation, dims_join(shape->batch, TZ_DIMS(shape->rows)))));
-}
-
 /* Each matrix is factored once, however far it is then broadcast. */
 static tz_tensor *solve_full(tz_tensor *a, tz_tensor *b, const matrix_shape *shape) {
     tz_tensor *lu[2];
     primitive_results(&(operation){.kind = TZ_OP_LU}, &a, 1, lu, 2);
-    b = permute_rows(b, shape, permutation_of_pivots(lu[1], shape->rows));
+    tz_tensor *order = permutation_of_pivots(lu[1], shape->rows);
+    b = rows_in_order(b, broadcast_to(order, dims_join(shape->batch, TZ_DIMS(shape->rows))));
     b = substitute(lu[0], b, shape,
                    (solve_attributes){.left_side = true, .lower = true, .unit_diagonal = true});
     return substitute(lu[0], b, shape, (solve_attributes){.left_side = true});

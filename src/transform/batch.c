@@ -1,9 +1,8 @@
 /* The replay, and the rules of the ops that only need their attributes to make room for the batch. */
 #include "transform/batch.h"
 
-#include "txpr/mesh.h"
-
 #include "passes/passes.h"
+#include "txpr/mesh.h"
 
 tz_tensor *with_batch(batched x, int64_t size) {
     if (x.has_batch || x.tensor->error)
@@ -17,12 +16,6 @@ tensor_array operand_tensors(const batch_site *site) {
     for (int i = 0; i < site->count; i++)
         tensors.at[i] = site->operands[i].tensor;
     return tensors;
-}
-
-tz_dims axes_shifted(tz_dims axes) {
-    for (int i = 0; i < axes.count; i++)
-        axes.at[i]++;
-    return axes;
 }
 
 static tz_dims after(int64_t first, tz_dims rest) {

@@ -44,8 +44,7 @@ static inline bool result_has_batch(const batch_site *site, int index) {
 tz_tensor *with_batch(batched x, int64_t size);
 /* The operands as they are. */
 tensor_array operand_tensors(const batch_site *site);
-/* The axes of one element as axes of the batch; and those after the batch axis itself. */
-tz_dims axes_shifted(tz_dims axes);
+/* The batch axis, and then these axes of one element. */
 tz_dims axes_with_batch(tz_dims axes);
 tz_tensor *move_axis(tz_tensor *x, int64_t from, int64_t to);
 

@@ -1,5 +1,4 @@
 /* The derivatives of Cholesky, LU and triangular solves. Each sees only the triangle that its op reads. */
-#include "ops/matrix.h"
 #include "transform/matrices.h"
 
 /* L^-1 dA L^-H is the sum of L^-1 dL, which is a lower triangle, and its adjoint. */

@@ -52,19 +52,6 @@ tz_tensor *shifted_along(tz_tensor *x, int axis, int64_t places) {
     return tz_pad(x, tz_scalar(0), low, high, TZ_NO_DIMS);
 }
 
-tz_tensor *rows_in_order(tz_tensor *a, tz_tensor *order) {
-    tensor_require("lu", a);
-    int batch = rank_of(a) - 2;
-    indexing_attributes rows = {.window_axes = TZ_DIMS(batch + 1),
-                                .collapsed_axes = TZ_DIMS(batch),
-                                .operand_batch_axes = dims_range(0, batch),
-                                .index_batch_axes = dims_range(0, batch),
-                                .indexed_axes = TZ_DIMS(batch),
-                                .index_vector_axis = batch + 1,
-                                .slice_sizes = dims_join(dims_filled(batch + 1, 1), TZ_DIMS(columns_in(a)))};
-    return primitive(&(operation){TZ_OP_GATHER, .indexing = &rows}, TENSORS(a, order));
-}
-
 tz_tensor *solve_with(tz_tensor *a, tz_tensor *b, solve_attributes how) {
     return primitive(&(operation){TZ_OP_TRIANGULAR_SOLVE, .solve = &how}, TENSORS(a, b));
 }

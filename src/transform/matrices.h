@@ -2,6 +2,7 @@
 #ifndef TRANSFORM_MATRICES_H
 #define TRANSFORM_MATRICES_H
 
+#include "ops/matrix.h"
 #include "transform/jvp.h"
 
 /* `x` itself if it is real. */
@@ -21,8 +22,6 @@ tz_tensor *block_of(tz_tensor *a, int64_t first_row, int64_t end_row, int64_t fi
 tz_tensor *padded_to(tz_tensor *a, int64_t rows, int64_t columns);
 /* Moves the elements up a negative `axis`, with zeros coming in. */
 tz_tensor *shifted_along(tz_tensor *x, int axis, int64_t places);
-/* Row i of the result is row order[i] of `a`. */
-tz_tensor *rows_in_order(tz_tensor *a, tz_tensor *order);
 
 tz_tensor *solve_with(tz_tensor *a, tz_tensor *b, solve_attributes how);
 /* The tangent of L and U, which share the matrix `factors`, for a tangent of their product. */

@@ -12,7 +12,5 @@ void infer(const operation *op, const tensor_type *const *operands, int count, t
 tz_dims infer_broadcast_shape(const char *op, const tz_dims *a, const tz_dims *b);
 /* The shape of a matmul, and in `out_batch` its leading axes. */
 tz_dims infer_matmul_shape(const tz_dims *a, const tz_dims *b, tz_dims *out_batch);
-/* How many windows fit along each axis. Fails naming `op`. */
-tz_dims infer_window_positions(const char *op, const window_attributes *window, const tz_dims *shape);
 
 #endif

@@ -48,7 +48,8 @@ void infer_dot(const inference *site) {
     site->results[0].shape = dims_join(dims_pick(&site->operands[0]->shape, dot->batch[0]), free_sizes);
 }
 
-tz_dims infer_window_positions(const char *op, const window_attributes *window, const tz_dims *shape) {
+/* How many windows fit along each axis. */
+static tz_dims window_positions(const char *op, const window_attributes *window, const tz_dims *shape) {
     require_list(op, "window", &window->shape, shape, 0);
     require_list(op, "strides", &window->strides, shape, 1);
     require_list(op, "low padding", &window->low, shape, -LARGEST_SIZE);
@@ -101,7 +102,7 @@ void infer_convolution(const inference *site) {
             "convolution: window %s is not that of kernel %s", DIMS_TEXT(convolution->window.shape),
             DIMS_TEXT(*kernel_shape));
     tz_dims result = dims_join(TZ_DIMS(input.at[0] / batch_groups, kernel.at[0]),
-                               infer_window_positions(site->name, &convolution->window, &spatial));
+                               window_positions(site->name, &convolution->window, &spatial));
     site->results[0].shape = dims_pick(&result, dims_invert(convolution->result_axes));
 }
 
@@ -112,7 +113,7 @@ static tz_dims reduced_shape(const inference *site, const tz_dims *shape) {
     }
     require_list(site->name, "window", &site->op->window->shape, shape, 1);
     type_check(site->name, &(tensor_type){TZ_BOOL, site->op->window->shape});
-    return infer_window_positions(site->name, site->op->window, shape);
+    return window_positions(site->name, site->op->window, shape);
 }
 
 void infer_reduction(const inference *site) {
