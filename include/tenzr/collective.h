@@ -13,7 +13,7 @@
 #include "kind.h"
 #include "types.h"
 
-/* Of the innermost scope's context. Outside a scope, ask the communicator. */
+/* Of the innermost scope's context. Outside a scope it is 1, so ask the communicator. */
 TZ_API int tz_replica_count(void);
 /* An i32 scalar, from 0. */
 TZ_API tz_tensor *tz_replica_id(void);

@@ -46,7 +46,7 @@ TZ_API void tz_context_release(tz_context *context);
 
 /* How many programs it has compiled. A call that finds its program in the cache adds none. */
 TZ_API int64_t tz_context_compilations(tz_context *context);
-/* The most that one call uses, the caller's included. */
+/* The most threads that one call uses, the caller's included. */
 TZ_API int tz_context_threads(tz_context *context);
 /* The ISA of generated code, or "none" where everything runs on the reference evaluator or a plugin. */
 TZ_API const char *tz_context_isa(tz_context *context);

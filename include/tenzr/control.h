@@ -15,8 +15,8 @@ TZ_API tz_set *tz_switch(tz_tensor *index, tz_function *const *branches, int cou
  * name, whose dtype and shape it must have. Other entries stay as they are, so weights may travel in the
  * state. An entry that starts as a C scalar takes the dtype that the body gives it.
  *
- * Reverse mode keeps what it needs of each trip if their number is known when the loop is traced. Otherwise
- * it keeps 32 copies of the state, and runs trips again from those. */
+ * Reverse mode keeps what it needs of each trip if their number is known when the loop is traced, and all of
+ * that fits in 8 GiB. Otherwise it keeps 32 copies of the state, and runs trips again from those. */
 
 /* `condition` gets the state, and gives one bool scalar. */
 TZ_API tz_set *tz_while(tz_function *condition, tz_function *body, const tz_set *state);

@@ -10,8 +10,8 @@ typedef struct tz_device {
     const char *kind;     /* such as "NVIDIA H100 80GB HBM3" */
 } tz_device;
 
-/* Those of the plugin, or 0 if the context has none. A mesh takes the first ones, in row-major order; with no
- * mesh, programs run on the very first. */
+/* Those of the plugin, or 0 if the context has none, as for NULL. A mesh takes the first ones, in row-major
+ * order; with no mesh, programs run on the very first. */
 TZ_API int tz_context_device_count(tz_context *context);
 /* NULL if there is none at `index`. It lasts as long as the context. */
 TZ_API const tz_device *tz_context_device(tz_context *context, int index);

@@ -38,12 +38,13 @@ TZ_API size_t tz_executable_scratch_bytes(const tz_executable *executable);
 /* Runs on row-major data, aligned for its dtype. It needs no scope and allocates nothing; in a context of one
  * thread it also takes no lock and makes no system call, LAPACK aside. An output may overlap nothing but its
  * donor, whose pointer it may equal. Calls may be concurrent if each has its own scratch, aligned to
- * TZ_SCRATCH_ALIGNMENT. Captured variables are read now, and must not be written until this returns. */
+ * TZ_SCRATCH_ALIGNMENT. Captured variables are read now, and must not be written until this returns. A run
+ * that fails or is cancelled leaves anything in its outputs. On a plugin a run does allocate, and copies its
+ * inputs and outputs. */
 TZ_API tz_status tz_executable_run(const tz_executable *executable, const void *const *inputs,
                                    void *const *outputs, void *scratch, tz_error *error);
 /* The same on this host instead of the context's, with no more threads than the context has. NULL runs on the
- * calling thread alone. If the host has an allocator, `scratch` may be NULL. A run that fails or is cancelled
- * leaves anything in its outputs. */
+ * calling thread alone. If the host has an allocator, `scratch` may be NULL. */
 TZ_API tz_status tz_executable_run_on(const tz_executable *executable, const void *const *inputs,
                                       void *const *outputs, void *scratch, const tz_host *host,
                                       tz_error *error);

@@ -39,8 +39,8 @@ TZ_API tz_function *tz_function_donating(tz_function *function, const char *name
 /* The same function, but it takes only inputs with these names, dtypes and shapes. A placeholder may leave
  * an axis open with TZ_ANY_SIZE, unless the function has fixed it already. */
 TZ_API tz_function *tz_function_with_inputs(tz_function *function, const tz_set *inputs);
-/* Placeholders for the inputs that the function is declared to take; an error if it takes any. A symbolic
- * size is TZ_ANY_SIZE. */
+/* Placeholders for the inputs that the function is declared to take, or an error if it declares none. A
+ * symbolic size is TZ_ANY_SIZE. */
 TZ_API tz_set *tz_function_inputs(tz_function *function);
 /* Placeholders for its outputs on `inputs`. Here and in compiling, NULL means the declared inputs, and is an
  * error if they leave a size open. */

@@ -12,7 +12,7 @@ TZ_API tz_tensor *tz_mul(tz_tensor *a, tz_tensor *b);
  * gives all bits set, and a remainder of `a`. */
 TZ_API tz_tensor *tz_div(tz_tensor *a, tz_tensor *b);
 TZ_API tz_tensor *tz_rem(tz_tensor *a, tz_tensor *b);
-/* C's pow, for reals. */
+/* C's pow or cpow. Integers wrap around, and a negative exponent gives 0 unless the base is 1 or -1. */
 TZ_API tz_tensor *tz_pow(tz_tensor *base, tz_tensor *exponent);
 /* NaN wins, and -0 is below +0. At a tie each operand gets half of the gradient. */
 TZ_API tz_tensor *tz_maximum(tz_tensor *a, tz_tensor *b);
@@ -60,7 +60,7 @@ TZ_API tz_tensor *tz_erfc(tz_tensor *x);
 TZ_API tz_tensor *tz_lgamma(tz_tensor *x);
 /* The angle of the point (x, y), from -pi to pi. */
 TZ_API tz_tensor *tz_atan2(tz_tensor *y, tz_tensor *x);
-/* Bools, false for NaN and the infinities. */
+/* Bools, false for NaN and the infinities. It takes no complex numbers. */
 TZ_API tz_tensor *tz_is_finite(tz_tensor *x);
 
 /* Logical on bools and bitwise on integers. */
@@ -84,7 +84,8 @@ TZ_API tz_tensor *tz_select(tz_tensor *condition, tz_tensor *if_true, tz_tensor 
 /* The same with a condition of any dtype, which is true where it is not zero. */
 TZ_API tz_tensor *tz_where(tz_tensor *condition, tz_tensor *if_true, tz_tensor *if_false);
 
-/* A complex number from two reals, its parts, and its conjugate. The last three take reals too. */
+/* A complex number from two reals of 32 or 64 bits, its parts, and its conjugate. The last three take reals
+ * too. */
 TZ_API tz_tensor *tz_complex(tz_tensor *real, tz_tensor *imaginary);
 TZ_API tz_tensor *tz_real(tz_tensor *x);
 TZ_API tz_tensor *tz_imag(tz_tensor *x);

@@ -1,8 +1,9 @@
 /* Optimisers, clipping and schedules, over named sets. docs/training.md shows them at work.
  *
- * An optimiser's state is a set: "parameters.NAME" and the moments of each real parameter, and "step", an i64
- * that counts the updates. A new state holds the parameters' own handles, so donating it donates them.
- * Moments have at least 32 bits. Those below 1e-30 (1e-280 in f64) become zero, because denormals are slow.
+ * An optimiser's state is a set: "parameters.NAME" and the moments of each parameter, which must be real, and
+ * "step", an i64 that counts the updates. A new state holds the parameters' own handles, so donating it
+ * donates them. Moments have at least 32 bits. Those below 1e-30 (1e-280 in f64) become zero, because
+ * denormals are slow.
  *
  * An update gives the next state, without any other entries that `state` had. `gradients` has an entry "NAME"
  * for each parameter, and `learning_rate` is a scalar. `options` may be NULL. */
@@ -41,7 +42,7 @@ TZ_API tz_set *tz_adam_init(const tz_set *parameters, const tz_adam_options *opt
 TZ_API tz_set *tz_adam_update(const tz_set *state, const tz_set *gradients, tz_tensor *learning_rate,
                               const tz_adam_options *options);
 
-/* The root of the sum of the squares of all the real entries: f32, or f64 if one of them is. */
+/* The root of the sum of the squares of the entries, which must be real: f32, or f64 if one of them is. */
 TZ_API tz_tensor *tz_global_norm(const tz_set *set);
 /* The entries, scaled down alike if their global norm is over the positive `limit`. */
 TZ_API tz_set *tz_clip_by_global_norm(const tz_set *set, double limit);

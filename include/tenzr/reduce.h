@@ -11,7 +11,7 @@ TZ_API tz_tensor *tz_sum(tz_tensor *x, tz_dims axes, bool keep_dims);
 TZ_API tz_tensor *tz_product(tz_tensor *x, tz_dims axes, bool keep_dims);
 TZ_API tz_tensor *tz_max(tz_tensor *x, tz_dims axes, bool keep_dims);
 TZ_API tz_tensor *tz_min(tz_tensor *x, tz_dims axes, bool keep_dims);
-/* The sum divided by the count, in reals. It is NaN for an empty axis. */
+/* The sum divided by the count, with integers made real as tz_exp does. It is NaN for an empty axis. */
 TZ_API tz_tensor *tz_mean(tz_tensor *x, tz_dims axes, bool keep_dims);
 /* The sum of |x - mean|^2 over n elements, divided by n - correction, or NaN if that is not positive. The
  * correction is 0 for a population and 1 for a sample. */

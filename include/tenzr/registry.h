@@ -72,7 +72,7 @@ TZ_API tz_status tz_op_register(const tz_op_definition *definition, tz_error *er
 TZ_API const tz_op_definition *tz_op_find(const char *name);
 /* Whether tz_op_find would give one. */
 TZ_API bool tz_op_exists(const char *name);
-/* The list of ops: built-ins first, then the others as they were registered. NULL past its end. */
+/* The list of ops: built-ins first, then the others as they were registered. NULL outside it. */
 TZ_API int tz_op_count(void);
 TZ_API const tz_op_definition *tz_op_at(int index);
 

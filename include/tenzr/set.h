@@ -29,10 +29,10 @@ TZ_API tz_set *tz_get_group(const tz_set *set, const char *group);
 TZ_API int tz_set_count(const tz_set *set);
 /* NULL if `index` is out of range. The text lasts as long as the set. */
 TZ_API const char *tz_set_name(const tz_set *set, int index);
-/* As tz_get. */
+/* As tz_get, by number. */
 TZ_API tz_tensor *tz_set_tensor(const tz_set *set, int index);
 
-/* The set's own error, or else that of its first error tensor. */
+/* The set's own error, or else that of its first entry that is an error tensor or was donated. */
 TZ_API tz_status tz_set_status(const tz_set *set, tz_error *error);
 /* tz_eval of every entry. */
 TZ_API tz_status tz_set_eval(const tz_set *set, tz_error *error);

@@ -13,7 +13,7 @@ TZ_API tz_tensor *tz_squeeze(tz_tensor *x, int axis);
 TZ_API tz_tensor *tz_transpose(tz_tensor *x, tz_dims permutation);
 /* By NumPy's rule: the axes of `x` become the last ones, and those of size 1 are repeated. */
 TZ_API tz_tensor *tz_broadcast(tz_tensor *x, tz_dims shape);
-/* Puts the elements along each of `axes` in the opposite order. */
+/* Puts the elements along each of `axes` in the opposite order. TZ_NO_DIMS reverses none. */
 TZ_API tz_tensor *tz_reverse(tz_tensor *x, tz_dims axes);
 
 /* Joins tensors that differ in shape only along `axis`. Their dtypes are promoted together. */

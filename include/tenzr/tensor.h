@@ -37,7 +37,8 @@ TZ_API tz_tensor *tz_integer(int64_t value);
 /* A named tensor whose data can be replaced. It starts as a copy of `data`, or as zeros if that is NULL.
  * An op sees the value it had when the op was built; a function reads it at each call. */
 TZ_API tz_tensor *tz_variable(const char *name, tz_dtype dtype, tz_dims shape, const void *data);
-/* Replaces the data with a copy of `bytes` bytes, which must be the variable's size. */
+/* Replaces the data with a copy of `bytes` bytes, which must be the variable's size. Neither this nor the
+ * next may be called inside a function. */
 TZ_API tz_status tz_variable_write(tz_tensor *tensor, const void *data, size_t bytes, tz_error *error);
 /* Evaluates `value`, which must have the variable's dtype and shape, and shares its storage. */
 TZ_API tz_status tz_variable_assign(tz_tensor *tensor, tz_tensor *value, tz_error *error);
@@ -47,7 +48,7 @@ TZ_API tz_tensor *tz_retain(tz_tensor *tensor);
 TZ_API void tz_release(tz_tensor *tensor);
 
 /* Computes the tensors in one program, and cuts their edges. It runs in the innermost scope's context or,
- * with no scope open, in the one that the first of them was built in. */
+ * with no scope open, in the one that the first of them was built in. So do the next three. */
 TZ_API tz_status tz_eval(tz_tensor *const *tensors, int count, tz_error *error);
 /* Evaluates, then copies the elements out in row-major order. `bytes` must be the tensor's size. */
 TZ_API tz_status tz_read(tz_tensor *tensor, void *out_data, size_t bytes, tz_error *error);
@@ -70,12 +71,14 @@ TZ_API tz_status tz_tensor_text(tz_tensor *tensor, const tz_text_options *option
                                 tz_error *error);
 
 /* Inspection evaluates nothing. NULL reads as an error tensor: a bool scalar with no inputs. */
+
+/* The error that it carries, or TZ_INVALID_STATE if it was donated. */
 TZ_API tz_status tz_tensor_status(const tz_tensor *tensor, tz_error *error);
-/* The op that made it. */
+/* The op that made it; where a function composes several, as tz_mean does, the last of them. */
 TZ_API tz_op_kind tz_tensor_kind(const tz_tensor *tensor);
-/* A variable's own name; for any other tensor, the name of its op. */
+/* A variable's own name; for any other tensor, the name of its op. It lasts as long as the tensor. */
 TZ_API const char *tz_tensor_name(const tz_tensor *tensor);
-/* Never reused within a process. */
+/* Never reused within a process. An error tensor may have 0. */
 TZ_API uint64_t tz_tensor_id(const tz_tensor *tensor);
 /* Its type, its number of elements, and the bytes that tz_read writes. */
 TZ_API tz_dtype tz_tensor_dtype(const tz_tensor *tensor);
@@ -84,7 +87,8 @@ TZ_API int64_t tz_tensor_elements(const tz_tensor *tensor);
 TZ_API size_t tz_tensor_bytes(const tz_tensor *tensor);
 /* False only for tz_unranked_placeholder. */
 TZ_API bool tz_tensor_is_ranked(const tz_tensor *tensor);
-/* Broadcasts and conversions that an op needed are nodes too. An evaluated tensor has no inputs. */
+/* Broadcasts and conversions that an op needed are nodes too. An evaluated tensor has no inputs. An input is
+ * held by the innermost scope, and is an error tensor if `index` is out of range. */
 TZ_API int tz_tensor_input_count(const tz_tensor *tensor);
 TZ_API tz_tensor *tz_tensor_input(const tz_tensor *tensor, int index);
 

@@ -12,7 +12,7 @@
  * x + iy it is d/dx - i d/dy, as in JAX. */
 TZ_API tz_function *tz_grad(tz_function *function, const char *names);
 /* Gives all the outputs, and then those gradients as the group "grad". The outputs after the first are not
- * differentiated. */
+ * differentiated. It is an error for one to have the name of a gradient. */
 TZ_API tz_function *tz_value_and_grad(tz_function *function, const char *names);
 
 /* In these two, `group` keeps the derivatives apart from the function's own inputs and outputs. NULL means
