@@ -1,4 +1,4 @@
-/* Compiling ahead of time: a function as C source that needs neither Tenzr nor a heap. docs/ahead-of-time.md
+/* Compiling ahead of time: a function as C source that needs neither Tenzr nor a heap. docs/deploying.md
  * describes what is written. */
 #ifndef TENZR_AHEAD_H
 #define TENZR_AHEAD_H
