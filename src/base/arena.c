@@ -42,6 +42,9 @@ static char *add_block(arena *owner, size_t bytes) {
 }
 
 static void *try_allocate(arena *owner, size_t bytes) {
+#ifdef SEPARATE_ALLOCATIONS /* for the fuzzers, whose sanitizer then sees where each one ends */
+    return add_block(owner, bytes);
+#endif
     /* Even nothing gets an address of its own. */
     bytes = bytes ? (bytes + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1) : ALIGNMENT;
     if (bytes > owner->available) {
