@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include "base/c_locale.h"
+#include "base/encoding.h"
 
 char *text_reserve(text *out, size_t count) {
     if (out->length + count >= out->capacity) {
@@ -43,11 +44,12 @@ void text_print(text *out, const char *format, ...) {
 
 void text_quoted(text *out, const char *string) {
     text_print(out, "\"");
-    for (const unsigned char *next = (const unsigned char *)string; *next; next++) {
-        if (*next < ' ' || *next == '"' || *next == '\\')
-            text_print(out, "\\%02X", *next);
-        else
-            text_append(out, next, 1);
+    for (const char *next = string; *next;) {
+        int length = *next == '"' || *next == '\\' ? 0 : printable_length(next);
+        if (length == 0)
+            text_print(out, "\\%02X", (unsigned char)*next++);
+        text_append(out, next, (size_t)length);
+        next += length;
     }
     text_print(out, "\"");
 }
