@@ -25,7 +25,7 @@ static arguments parse_inputs(parser *in, mlir_op *op, mlir_type *signature) {
     expect(in, "(");
     while (another(in, ")", inputs.count)) {
         argument next = {.attributes = {.kind = MLIR_DICTIONARY}};
-        if (peek(in) == '%') {
+        if (inputs.count > 0 ? inputs.at[0].name.data != NULL : peek(in) == '%') {
             next = parse_argument(in);
         } else {
             next.type = parse_type(in);

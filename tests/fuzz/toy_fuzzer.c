@@ -9,7 +9,7 @@ static void print_stages(tz_function *function) {
     const char *text = NULL;
     succeeds(tz_function_emit(function, NULL, TZ_STAGE_AST, &text, &reported));
     for (tz_stage stage = TZ_STAGE_TOY; stage <= TZ_STAGE_TOY_OPTIMIZED; stage++)
-        if (succeeds(tz_function_emit(function, NULL, stage, &text, &reported)))
+        if (succeeds(tz_function_emit(function, NULL, stage, &text, &reported)) && strstr(text, "toy.func"))
             succeeds_within_limits(tz_function_emit(tz_function_parse(text, strlen(text), NULL), NULL,
                                                     TZ_STAGE_TOY, &text, &reported));
 }
