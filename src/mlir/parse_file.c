@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static void refuse_bytecode(const char *file, byte_span source) {
+void mlir_refuse_bytecode(const char *file, byte_span source) {
     static const char magic[] = "ML\xEFR";
     if (begins_with(source, magic))
         fail(TZ_UNSUPPORTED,
@@ -41,7 +41,7 @@ static const mlir_region *parse_top_level(parser *in) {
 
 const mlir_region *mlir_parse(arena *owner, tz_context *context, const char *file, byte_span source,
                               const mlir_dialect *dialect) {
-    refuse_bytecode(file, source);
+    mlir_refuse_bytecode(file, source);
     arena *work = arena_child(owner);
     const char *first = source.data;
     parser in = {owner,

@@ -21,6 +21,8 @@ typedef struct mlir_dialect {
 /* The ops of the file's module, in `owner`. The source is UTF-8. */
 const mlir_region *mlir_parse(arena *owner, tz_context *context, const char *file, byte_span source,
                               const mlir_dialect *dialect);
+/* Fails, with the remedy, if the source begins as one of the binary forms of a module does. */
+void mlir_refuse_bytecode(const char *file, byte_span source);
 
 typedef struct cursor {
     const char *at;

@@ -11,30 +11,69 @@ static bool is_in_word(char c) {
            (c && strchr("_.$@%#", c));
 }
 
-/* The first op of either dialect decides. The string in loc("toy.add") is no op. */
-static bool is_in_dialect(const char *first, const char *end) {
-    bool in_comment = false;
-    for (const char *at = first; at < end; at++) {
-        in_comment =
-            *at != '\n' && *at != '\r' && (in_comment || (*at == '/' && at > first && at[-1] == '/'));
-        if (in_comment || !is_in_word(*at))
-            continue;
-        bool is_location = at - first >= 2 && at[-2] == '(' && at[-1] == '"';
-        byte_span word = {at, 1};
-        for (; at + 1 < end && is_in_word(at[1]); at++)
-            word.size++;
-        if (begins_with(word, "stablehlo."))
+static const char *line_end(const char *at, const char *end) {
+    while (at < end && *at != '\n' && *at != '\r')
+        at++;
+    return at;
+}
+
+static const char *closing_quote(const char *at, const char *end) {
+    while (at < end && *at != '"')
+        at += *at == '\\' && at + 1 < end ? 2 : 1;
+    return at;
+}
+
+static const char *skip_spaces(const char *at, const char *end) {
+    while (at < end && (*at == ' ' || (*at >= '\t' && *at <= '\r')))
+        at++;
+    return at;
+}
+
+/* These follow the name of a generic op, and no other string. */
+static bool looks_at_operands(const char *at, const char *end) {
+    at = skip_spaces(at, end);
+    if (at == end || *at != '(')
+        return false;
+    at = skip_spaces(at + 1, end);
+    return at < end && (*at == '%' || *at == ')');
+}
+
+/* Moves past one token or comment, and gives what in it could be the name of an op. */
+static byte_span take_name(const char **next, const char *end) {
+    const char *first = (*next)++;
+    if (*first == '"') {
+        const char *quote = closing_quote(*next, end);
+        *next = quote + (quote < end);
+        return (byte_span){first + 1, looks_at_operands(*next, end) ? (size_t)(quote - first - 1) : 0};
+    }
+    if (*first == '/' && *next < end && **next == '/')
+        *next = line_end(*next, end);
+    while (is_in_word(*first) && *next < end && is_in_word(**next))
+        ++*next;
+    return (byte_span){first, is_in_word(*first) ? (size_t)(*next - first) : 0};
+}
+
+/* The first op of either dialect decides. */
+static bool is_in_dialect(const char *next, const char *end) {
+    while (next < end) {
+        byte_span name = take_name(&next, end);
+        if (begins_with(name, "stablehlo."))
             return false;
-        if (!is_location && (begins_with(word, "toy.func") || toy_op_named(word.data, word.size) != ABSENT))
+        if (begins_with(name, "toy.") &&
+            (begins_with(name, "toy.func") || toy_op_named(name.data, name.size) != ABSENT))
             return true;
     }
     return false;
 }
 
-toy_form toy_form_of(const char *file, byte_span source) {
+bool toy_is_source(const char *file, byte_span start) {
     const char *suffix = strrchr(file, '.');
-    int first = lexer_begin(source).current.kind;
-    if ((suffix && strcasecmp(suffix, ".toy") == 0) || first == TOKEN_DEF || first == TOKEN_STRUCT)
+    int first = lexer_begin(start).current.kind;
+    return (suffix && strcasecmp(suffix, ".toy") == 0) || first == TOKEN_DEF || first == TOKEN_STRUCT;
+}
+
+toy_form toy_form_of(const char *file, byte_span source) {
+    if (toy_is_source(file, source))
         return TOY_SOURCE;
     return is_in_dialect(source.data, (const char *)source.data + source.size) ? TOY_DIALECT : NOT_TOY;
 }
