@@ -32,6 +32,7 @@ struct mlir_type {
     mlir_types results;
     const char *lacked; /* the part of a foreign type that is */
     int leaf_count;     /* of tensors and tokens, with tuples flattened */
+    int size;           /* the members of a tuple, and theirs */
     int depth;
 };
 

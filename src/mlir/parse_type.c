@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MOST_LEAVES = 1 << 20, LONGEST_SPELLING = 200 };
+enum { MOST_MEMBERS = 1 << 20, LONGEST_SPELLING = 200 };
 
 void mlir_require_known(const mlir_type *type) {
     if (type->kind == MLIR_FOREIGN)
@@ -110,10 +110,11 @@ static void parse_tuple(parser *in, mlir_type *out_type) {
     for (int i = 0; i < out_type->members.count; i++) {
         const mlir_type *member = out_type->members.at[i];
         out_type->leaf_count += member->leaf_count;
+        out_type->size += 1 + member->size;
         out_type->depth = (int)max64(out_type->depth, member->depth + 1);
-        if (out_type->leaf_count > MOST_LEAVES || out_type->depth > DEEPEST_NESTING)
-            FAIL_AT(in, place, TZ_LIMIT_EXCEEDED, "this tuple is over the limit of %d tensors or %d levels",
-                    MOST_LEAVES, DEEPEST_NESTING);
+        if (out_type->size > MOST_MEMBERS || out_type->depth > DEEPEST_NESTING)
+            FAIL_AT(in, place, TZ_LIMIT_EXCEEDED, "this tuple is over the limit of %d members or %d levels",
+                    MOST_MEMBERS, DEEPEST_NESTING);
     }
 }
 

@@ -1,5 +1,6 @@
 /* What the importer computes for itself: shapes that are operands, and constants that a scalar region takes
  * from outside. */
+#include "graph/scope.h"
 #include "passes/passes.h"
 #include "reference/reference.h"
 #include "stablehlo/import.h"
@@ -28,8 +29,12 @@ static byte_span evaluate_alone(arena *work, tz_tensor *x) {
     execution call = {.inputs = inputs,
                       .outputs = &elements,
                       .scratch = NEW(local, char, compiled->scratch_bytes),
+                      .cancel = scope_cancel_flag() ? scope_cancel_flag() : scope_context(NULL)->host.cancel,
                       .error = &error};
-    if (compiled->run(compiled, &call) != TZ_OK)
+    tz_status status = compiled->run(compiled, &call);
+    if (status == TZ_CANCELLED)
+        fail(status, "computing this value while the program is compiled was cancelled");
+    if (status != TZ_OK)
         fail_with(&error);
     arena_release_early(work, local);
     return (byte_span){elements, type_bytes(&x->type)};

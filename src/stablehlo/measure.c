@@ -57,12 +57,20 @@ static bool is_check(const mlir_op *op) {
                    strlen("check.")) == 0;
 }
 
+/* A tuple costs the importer as much as its members do. */
+static int64_t tuple_members(const mlir_types *types) {
+    int64_t count = 0;
+    for (int i = 0; i < types->count; i++)
+        count += types->at[i]->size;
+    return count;
+}
+
 static function_extent measure_op(survey *state, const mlir_op *op) {
     static const char *const references[] = {"callee", "decomposition", "called_computations"};
     /* A call is two levels here: the op, and the function. */
     if (++state->depth > 2 * DEEPEST_NESTING)
         fail_at(&op->where, TZ_LIMIT_EXCEEDED, "calls nest deeper than the limit of %d", DEEPEST_NESTING);
-    function_extent whole = {1, is_check(op)};
+    function_extent whole = {1 + tuple_members(&op->result_types), is_check(op)};
     for (int i = 0; i < COUNT_OF(references); i++)
         include(&whole, measure_callee(state, op, mlir_find(&op->attributes, references[i])), op);
     for (int i = 0; i < op->regions.count; i++)

@@ -2,14 +2,19 @@
 
 #include <string.h>
 
+/* Without a bound, a name of brackets that never close would take quadratic time. */
+enum { LONGEST_KEY = 1024 };
+
 /* A key in JAX's paths is [0], ['name'], ["name"] or [<flat index 0>]. Returns what follows it, or NULL. */
 static const char *append_key(text *out, const char *key) {
     static const char *const brackets[][2] = {
         {"['", "']"}, {"[\"", "\"]"}, {"[<flat index ", ">]"}, {"[", "]"}};
     for (int i = 0; i < COUNT_OF(brackets); i++) {
         size_t opening = strlen(brackets[i][0]);
-        const char *end =
-            strncmp(key, brackets[i][0], opening) == 0 ? strstr(key + opening, brackets[i][1]) : NULL;
+        const char *end = strncmp(key, brackets[i][0], opening) == 0
+                              ? memmem(key + opening, strnlen(key + opening, LONGEST_KEY), brackets[i][1],
+                                       strlen(brackets[i][1]))
+                              : NULL;
         if (end) {
             text_print(out, "%s%.*s", out->length ? "." : "", (int)(end - key - (ptrdiff_t)opening),
                        key + opening);

@@ -15,6 +15,17 @@ tz_function *parse(const char *text) {
     return parse_bytes(text, strlen(text), NULL);
 }
 
+tz_status load_capped(const char *text, size_t length, const tz_load_options *options) {
+    tz_context *context = NULL;
+    EXPECT_OK(tz_context_create(&(tz_context_options){sizeof(tz_context_options), .memory_limit = 4 << 20},
+                                &context, &reported));
+    tz_scope_begin(context);
+    tz_status status = tz_function_status(parse_bytes(text, length, options), &reported);
+    tz_scope_end();
+    tz_context_release(context);
+    return status;
+}
+
 tz_status run_checks(const char *text) {
     tz_function *checks =
         parse_bytes(text, strlen(text), &(tz_load_options){sizeof(tz_load_options), .as_test = true});

@@ -7,6 +7,8 @@
 /* From a copy with no terminator, so that a sanitizer sees any read past the end. */
 tz_function *parse_bytes(const char *text, size_t length, const tz_load_options *options);
 tz_function *parse(const char *text);
+/* The status of loading it in a context of 4 MiB. */
+tz_status load_capped(const char *text, size_t length, const tz_load_options *options);
 /* Runs a program's checks, on the current back end. */
 tz_status run_checks(const char *text);
 

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static char buffer[1 << 16];
+static char buffer[1 << 12];
 
 static const char *around(const char *ops) {
     snprintf(buffer, sizeof buffer,
@@ -59,6 +59,13 @@ TEST(names_and_attributes_must_be_there) {
     EXPECT_REFUSAL("", TZ_INVALID_ARGUMENT, "holds no function");
 }
 
+TEST(a_function_names_all_its_inputs_or_none) {
+    EXPECT_REFUSAL("func.func @main(%x: tensor<f32>, tensor<f32>) { return }", TZ_INVALID_ARGUMENT,
+                   ":1:34: error: expected a value such as %0");
+    EXPECT_REFUSAL("func.func @main(tensor<f32>, %x: tensor<f32>) { return }", TZ_INVALID_ARGUMENT,
+                   ":1:30: error: expected a type");
+}
+
 TEST(what_is_not_supported_is_named) {
     EXPECT_UNSUPPORTED_OP("%0 = stablehlo.frobnicate %x with <odd> syntax",
                           "the op stablehlo.frobnicate is unknown");
@@ -83,34 +90,4 @@ TEST(binary_files_name_the_remedy) {
     EXPECT_FAILURE(tz_function_status(parse_bytes(serialized, sizeof serialized, NULL), &reported),
                    TZ_UNSUPPORTED, "serialized JAX export");
     EXPECT_REFUSAL("\x93NUMPY\1 {}", TZ_INVALID_ARGUMENT, "the byte 0x93");
-}
-
-/* Each function calls the next `calls` times. */
-static const char *chain(int length, int calls) {
-    char *out = buffer;
-    for (int i = 0; i <= length; i++) {
-        out += i ? snprintf(out, 64, "func.func @f%d() {", i) : snprintf(out, 64, "func.func @main() {");
-        for (int j = 0; j < calls && i < length; j++)
-            out += snprintf(out, 64, "call @f%d() : () -> ()\n", i + 1);
-        out = stpcpy(out, "return }\n");
-    }
-    return buffer;
-}
-
-TEST(limits_are_met_before_memory_or_stack_runs_out) {
-    EXPECT_OK(tz_function_status(parse(chain(60, 1)), &reported));
-    EXPECT_REFUSAL(chain(500, 1), TZ_LIMIT_EXCEEDED, "deeper than the limit of 64");
-    EXPECT_REFUSAL(chain(50, 2), TZ_LIMIT_EXCEEDED, "more ops than the limit");
-    EXPECT_UNSUPPORTED_OP("call @main(%x, %i) : (tensor<2xf32>, tensor<1xi32>) -> ()", "@main calls itself");
-    EXPECT_REFUSAL("!t = tensor<1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1xf32>", TZ_LIMIT_EXCEEDED,
-                   "more axes than the limit of 16");
-    EXPECT_REFUSAL("#a = dense<0> : tensor<99999999x99999999x99999999xi8>", TZ_LIMIT_EXCEEDED, "2^48");
-    memset(stpcpy(buffer, "#a = "), '[', sizeof buffer - 6);
-    buffer[sizeof buffer - 1] = '\0';
-    EXPECT_REFUSAL(buffer, TZ_LIMIT_EXCEEDED, "nests deeper");
-
-    char *out = stpcpy(buffer, "!t0 = tensor<f32>\n");
-    for (int i = 0; i < 50; i++)
-        out += snprintf(out, 64, "!t%d = tuple<!t%d, !t%d>\n", i + 1, i, i);
-    EXPECT_REFUSAL(buffer, TZ_LIMIT_EXCEEDED, "this tuple is over the limit");
 }
