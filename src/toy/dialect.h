@@ -68,6 +68,8 @@ typedef struct toy_op {
 
 struct toy_function {
     const char *name;
+    const char *title; /* what messages call it */
+    bool is_wrapper;   /* of one op, for all its uses: so its place is that of each call */
     const source_location *where;
     arena *owner;
     ARRAY(toy_op) ops;

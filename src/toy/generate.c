@@ -105,6 +105,14 @@ static value generate_variable(const generator *state, const syntax_node *node) 
     return state->variables.at[position];
 }
 
+static const char *title_of(arena *owner, const toy_op *op) {
+    if (!op->callee)
+        return op->name ? op->name : "transpose";
+    text title = {.owner = owner};
+    text_print(&title, "grad(%s)", op->callee->title);
+    return text_string(&title);
+}
+
 /* A function whose body is one op, for `grad` to take. The dots in its name keep it from the program's own.
  */
 static const toy_function *wrap(toy_builder *builder, toy_op op, int count) {
@@ -112,11 +120,13 @@ static const toy_function *wrap(toy_builder *builder, toy_op op, int count) {
     if (op.callee)
         text_print(&name, "grad.%s", op.callee->name);
     else
-        text_print(&name, "%s.%d", op.name ? op.name : "transpose", count);
+        text_print(&name, "%s.%d", title_of(builder->work, &op), count);
     toy_function *wrapper = toy_find(builder->module, text_string(&name));
     if (wrapper)
         return wrapper;
     wrapper = toy_declare(builder, text_string(&name), op.where);
+    wrapper->title = title_of(builder->owner, &op);
+    wrapper->is_wrapper = true;
     for (int i = 0; i < (op.callee ? op.callee->argument_count : count); i++) {
         toy_op argument =
             op.callee ? op.callee->ops.at[i] : toy_argument(builder->owner, i, &toy_unranked, op.where);

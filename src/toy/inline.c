@@ -5,6 +5,7 @@ typedef struct frame {
     const toy_op *call;                    /* NULL for the outermost function */
     const toy_type *const *argument_types; /* of that one */
     const toy_call_site *site;
+    bool is_wrapper;
     int next_argument;
 } frame;
 
@@ -19,7 +20,8 @@ static int cast(toy_function *out, const toy_op *call, int value, const toy_type
 static int inline_op(toy_function *out, toy_op op, void *data) {
     frame *current = data;
     const toy_op *call = current->call;
-    op.inlined_at = current->site;
+    op.where = current->is_wrapper ? current->site->where : op.where;
+    op.inlined_at = current->is_wrapper ? current->site->outer : current->site;
     if (op.kind == TOY_GENERIC_CALL) {
         toy_call_site site = {op.where, current->site};
         frame inner = {&op, .site = arena_copy(out->owner, &site, sizeof site)};
@@ -37,6 +39,6 @@ static int inline_op(toy_function *out, toy_op op, void *data) {
 toy_function *toy_inline(arena *owner, const toy_function *generic, toy_types arguments,
                          const toy_call_site *site) {
     toy_function *out = toy_function_like(owner, generic);
-    toy_replay(out, generic, inline_op, &(frame){NULL, arguments.at, site, 0});
+    toy_replay(out, generic, inline_op, &(frame){NULL, arguments.at, site, generic->is_wrapper && site, 0});
     return out;
 }

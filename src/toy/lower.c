@@ -82,7 +82,7 @@ static void trace_callee(const tz_set *in, tz_set *out, void *callee) {
 static tz_function *gradient_of(lowering_state *state, const toy_function *callee) {
     int *position = map_slot(&state->gradient_positions, &callee, sizeof(const toy_function *));
     if (*position == ABSENT) {
-        tz_function *traced = tz_function_new(callee->name, trace_callee, (void *)callee, NULL);
+        tz_function *traced = tz_function_new(callee->title, trace_callee, (void *)callee, NULL);
         *position = PUSH(state->work, state->gradients, tz_value_and_grad(traced, callee->ops.at[0].name));
     }
     return state->gradients.at[*position];

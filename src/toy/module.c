@@ -18,7 +18,7 @@ toy_function *toy_declare(toy_builder *builder, const char *name, const source_l
         fail_at(where, TZ_INVALID_ARGUMENT, "the function %s is already defined, on line %d", name,
                 earlier->where->line);
     toy_function *function = NEW(builder->owner, toy_function, 1);
-    *function = (toy_function){name, where, .owner = builder->owner};
+    *function = (toy_function){name, name, .where = where, .owner = builder->owner};
     *map_slot(&module->positions, name, strlen(name)) = PUSH(builder->owner, module->functions, function);
     PUSH(builder->work, builder->is_begun, false);
     return function;

@@ -15,7 +15,6 @@ typedef struct reader {
     token subject; /* what a failure with no place of its own is about */
     text digits;
     int depth;
-    int node_count;
     syntax_definition *function;
     toy_syntax *syntax;
 } reader;
@@ -76,10 +75,7 @@ static const char *parse_name(reader *in) {
     return memcpy(NEW(in->owner, char, length + 1), in->tokens.previous.first, length);
 }
 
-static syntax_node node_at(reader *in, node_kind kind, token at) {
-    if (++in->node_count > LARGEST_TOY_PROGRAM)
-        FAIL_AT(in, at, TZ_LIMIT_EXCEEDED,
-                "the text has more names, literals and operators than the limit of %d", LARGEST_TOY_PROGRAM);
+static syntax_node node_at(const reader *in, node_kind kind, token at) {
     return (syntax_node){kind, .where = place_of(in, at)};
 }
 
@@ -369,10 +365,31 @@ static void parse_struct(reader *in, syntax_definition *record) {
     } while (!consume(in, '}'));
 }
 
+/* No node is made without one of these. */
+static bool counts_toward_limit(int kind) {
+    return kind == TOKEN_NAME || kind == TOKEN_NUMBER || kind == TOKEN_RETURN ||
+           (kind < TOKEN_END && strchr("+-*/[{", kind));
+}
+
+/* It comes first because it takes no memory. A tensor's literal counts once, whatever its size. */
+static void require_modest(reader *in) {
+    int count = 0;
+    int open_brackets = 0;
+    for (lexer ahead = in->tokens; ahead.current.kind != TOKEN_END; lexer_advance(&ahead)) {
+        int kind = ahead.current.kind;
+        if (open_brackets == 0 && counts_toward_limit(kind) && ++count > LARGEST_TOY_PROGRAM)
+            FAIL_AT(in, ahead.current, TZ_LIMIT_EXCEEDED,
+                    "the text has more names, literals and operators than the limit of %d",
+                    LARGEST_TOY_PROGRAM);
+        open_brackets += (kind == '[') - (kind == ']');
+    }
+}
+
 /* file: (function | struct | ';')* */
 static void parse_file(arena *work, void *data) {
     reader *in = data;
     in->digits.owner = work;
+    require_modest(in);
     in->syntax->start = place_of(in, peek(in).kind == TOKEN_END ? in->tokens.previous : peek(in));
     while (peek(in).kind != TOKEN_END) {
         if (consume(in, ';'))

@@ -44,7 +44,7 @@ static void print_declaration(text *out, const syntax_node *node) {
 }
 
 static void print_callee(text *out, const syntax_node *call) {
-    if (syntax_calls(call, "print")) {
+    if (call->grad_count == 0 && strcmp(call->name, "print") == 0) {
         text_print(out, "Print [");
         return;
     }

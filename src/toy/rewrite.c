@@ -2,8 +2,8 @@
 #include "toy/passes.h"
 
 toy_function *toy_function_like(arena *owner, const toy_function *like) {
-    return arena_copy(owner, &(toy_function){like->name, like->where, owner, .result = like->result},
-                      sizeof(toy_function));
+    toy_function empty = {like->name, like->title, .where = like->where, owner, .result = like->result};
+    return arena_copy(owner, &empty, sizeof empty);
 }
 
 int toy_replay(toy_function *out, const toy_function *from, toy_rule *rule, void *state) {

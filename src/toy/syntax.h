@@ -40,10 +40,6 @@ typedef struct syntax_node {
 
 typedef ARRAY(syntax_node) syntax_nodes;
 
-static inline bool syntax_calls(const syntax_node *call, const char *name) {
-    return call->grad_count == 0 && strcmp(call->name, name) == 0;
-}
-
 /* A struct or a function. */
 typedef struct syntax_definition {
     bool is_struct;

@@ -56,13 +56,13 @@ static const toy_type *accessed(const checking *site, const toy_type *whole) {
 }
 
 static const toy_type *called(const checking *site, const toy_function *callee) {
-    toy_require_count(callee->name, callee->argument_count, site->operands.count);
+    toy_require_count(callee->title, callee->argument_count, site->operands.count);
     for (int i = 0; i < callee->argument_count; i++) {
         const toy_op *parameter = &callee->ops.at[i];
         const toy_type *given = site->operands.at[i];
         bool lacks_type = given->kind == TOY_STRUCT_TYPE && parameter->type->kind == TOY_UNRANKED;
         REQUIRE(toy_type_merge(site->work, parameter->type, given),
-                "%s: its argument %s is %s, but should be %s%s", callee->name, parameter->name,
+                "%s: its argument %s is %s, but should be %s%s", callee->title, parameter->name,
                 DESCRIBE(given), DESCRIBE(parameter->type),
                 lacks_type ? ": put the struct's name before the parameter" : "");
     }
@@ -71,10 +71,10 @@ static const toy_type *called(const checking *site, const toy_function *callee) 
 
 static const toy_type *differentiated(const checking *site, const toy_function *callee) {
     const toy_type *result = called(site, callee);
-    REQUIRE(callee->argument_count > 0, "grad: %s has no argument to differentiate by", callee->name);
+    REQUIRE(callee->argument_count > 0, "grad: %s has no argument to differentiate by", callee->title);
     REQUIRE(result && result->kind != TOY_STRUCT_TYPE && result->shape.count == 0,
-            "grad: %s returns %s, but should return a scalar, such as a sum", callee->name,
-            result ? DESCRIBE(result) : "nothing");
+            "grad: %s returns %s%s, but should return a scalar, such as a sum", callee->title,
+            result && result->kind == TOY_RANKED ? "the shape " : "", result ? DESCRIBE(result) : "nothing");
     return site->operands.at[0];
 }
 
