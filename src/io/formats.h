@@ -15,16 +15,17 @@ typedef struct named_array {
 
 #define NPY_MAGIC "\x93NUMPY"
 
-/* The dictionary in an npy header, which ends with a zero. Failures name `file`. */
 /* Such as "f4". */
 const char *npy_code(tz_dtype dtype);
+/* The dictionary in an npy header, which ends with a zero. Failures name `file`. */
 encoding npy_parse_header(const char *file, const char *header);
 /* All that comes before the elements. */
 text npy_preamble(arena *owner, const tensor_type *type);
 /* Reads to the end. */
 tz_tensor *npy_read(arena *work, reader *in);
 
-void npz_read(arena *work, const char *path, uint64_t file_bytes, tz_set *out);
+/* `in` is a whole file, of `file_bytes`. */
+void npz_read(arena *work, const reader *in, uint64_t file_bytes, tz_set *out);
 void npz_write(arena *work, writer *out, const named_array *arrays, int count, bool compresses);
 
 /* The header's length and its opening brace, which are read to tell the format. */

@@ -37,7 +37,7 @@ static void read_archive(arena *work, reader in, tz_set *out) {
         fail(TZ_UNSUPPORTED, "%s: it is a zip archive such as npz, but only safetensors can be mapped",
              in.name);
     else
-        npz_read(work, in.name, file_bytes, out);
+        npz_read(work, &in, file_bytes, out);
 }
 
 static void load_set(arena *work, tz_set *out, const void *path) {

@@ -28,6 +28,7 @@ tz_tensor *npy_read(arena *work, reader *in) {
     if (length > LARGEST_HEADER)
         fail(TZ_LIMIT_EXCEEDED, "%s: its header of %" PRIu64 " bytes is over the limit of %d", in->name,
              length, LARGEST_HEADER);
+    require_remaining(in, length, "the header");
     char *header = NEW(work, char, length + 1);
     read_exactly(in, header, length, "the header");
     encoding stored = npy_parse_header(in->name, header);

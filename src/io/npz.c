@@ -5,12 +5,15 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 #include <zip.h>
 
 #define SUFFIX ".npy"
 
 /* An archive may unpack to this many bytes, or to this many times its size. Weights hardly shrink at all. */
 enum { FREE_EXPANSION = 1 << 30, LARGEST_RATIO = 100 };
+/* libzip keeps about this much for each member. */
+enum { MOST_MEMBERS = 1 << 20, MEMBER_BYTES = 384 };
 
 static _Noreturn void fail_in_zip(const char *verb, const char *name, zip_error_t *cause) {
     int code = zip_error_code_zip(cause);
@@ -100,8 +103,45 @@ static bool is_folder(const zip_stat_t *member) {
     return slash && !slash[1] && member->size == 0;
 }
 
-void npz_read(arena *work, const char *path, uint64_t file_bytes, tz_set *out) {
+static bool read_at(const reader *in, void *out_data, size_t bytes, uint64_t offset) {
+    return offset <= INT64_MAX && pread(fileno(in->handle), out_data, bytes, (off_t)offset) == (ssize_t)bytes;
+}
+
+/* libzip fills a table for all the members that a Zip64 record claims, before it reads one. The record's
+ * locator comes before the archive's last comment. Without one, the count has only 16 bits. */
+static uint64_t claimed_members(arena *work, const reader *in, uint64_t file_bytes) {
+    enum {
+        LOCATOR_BYTES = 20,
+        PLACE_OFFSET = 8,
+        COUNT_OFFSET = 32,
+        TAIL_BYTES = LOCATOR_BYTES + 22 + (1 << 16)
+    };
+    size_t bytes = file_bytes < TAIL_BYTES ? file_bytes : TAIL_BYTES;
+    char *tail = NEW(work, char, bytes);
+    REQUIRE(read_at(in, tail, bytes, file_bytes - bytes), "%s: it is cut short", in->name);
+    uint64_t most = 0;
+    for (size_t i = 0; i + LOCATOR_BYTES <= bytes; i++) {
+        char record[COUNT_OFFSET + sizeof most];
+        if (memcmp(tail + i, "PK\6\7", 4) == 0 &&
+            read_at(in, record, sizeof record, number_at(tail + i + PLACE_OFFSET, sizeof most)) &&
+            memcmp(record, "PK\6\6", 4) == 0 && number_at(record + COUNT_OFFSET, sizeof most) > most)
+            most = number_at(record + COUNT_OFFSET, sizeof most);
+    }
+    return most;
+}
+
+static void require_few_members(const char *path, uint64_t count) {
+    if (count > MOST_MEMBERS)
+        fail(TZ_LIMIT_EXCEEDED, "%s: its %" PRIu64 " arrays are more than the limit of %d", path, count,
+             MOST_MEMBERS);
+}
+
+void npz_read(arena *work, const reader *in, uint64_t file_bytes, tz_set *out) {
+    const char *path = in->name;
     REQUIRE(file_bytes != UNKNOWN_SIZE, "%s: an npz archive must be a file, not a pipe", path);
+    uint64_t claimed = claimed_members(work, in, file_bytes);
+    require_few_members(path, claimed);
+    charge_for(work, in, "directory", claimed * MEMBER_BYTES);
     archive *from = archive_new(work, path);
     archive_open(from, zip_source_file_create(path, 0, -1, &from->error), ZIP_RDONLY);
     int64_t count = zip_get_num_entries(from->zip, 0);
@@ -169,6 +209,7 @@ static void add_member(arena *work, const archive *to, const named_array *array,
 }
 
 void npz_write(arena *work, writer *out, const named_array *arrays, int count, bool compresses) {
+    require_few_members(out->path, (uint64_t)count);
     archive *to = archive_new(work, out->path);
     to->file = out->file;
     archive_open(to, zip_source_function_create(serve_file, to, &to->error), ZIP_CREATE | ZIP_TRUNCATE);

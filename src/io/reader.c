@@ -1,6 +1,8 @@
 #include "io/reader.h"
 
 #include "base/file.h"
+#include "graph/scope.h"
+#include "runtime/context.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -56,6 +58,12 @@ void require_remaining(const reader *in, uint64_t bytes, const char *what) {
 
 void read_exactly(reader *in, void *out_data, size_t bytes, const char *what) {
     REQUIRE(read_up_to(in, out_data, bytes) == bytes, "%s: it is cut short in %s", in->name, what);
+}
+
+void charge_for(arena *holder, const reader *in, const char *part, uint64_t bytes) {
+    text what = {.owner = holder};
+    text_print(&what, "reading the %s of %s into a table", part, in->name);
+    budget_charge(holder, scope_context(NULL)->funds, text_string(&what), bytes);
 }
 
 uint64_t number_at(const void *bytes, size_t count) {

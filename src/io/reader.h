@@ -28,6 +28,8 @@ size_t read_start(reader *in, char *out_start, size_t bytes);
 /* These fail, saying that `what` is cut short. Ask before allocating, because a header may lie. */
 void require_remaining(const reader *in, uint64_t bytes, const char *what);
 void read_exactly(reader *in, void *out_data, size_t bytes, const char *what);
+/* Counts what another library takes from malloc against the context's limit, until `holder` is destroyed. */
+void charge_for(arena *holder, const reader *in, const char *part, uint64_t bytes);
 /* An unsigned little-endian number. */
 uint64_t number_at(const void *bytes, size_t count);
 

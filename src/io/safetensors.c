@@ -3,6 +3,7 @@
 #include "base/c_locale.h"
 #include "io/formats.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <jansson.h>
 #include <stdlib.h>
@@ -30,6 +31,18 @@ static json_t *json_give(arena *holder, json_t *value) {
     return value;
 }
 
+/* A little more than Jansson takes for the values, which can be a hundred times the size of their text. */
+static uint64_t parsed_bytes(const char *source, size_t length) {
+    enum { OBJECT_BYTES = 256, ARRAY_BYTES = 192, VALUE_BYTES = 96, CHARACTER_BYTES = 3 };
+    uint64_t bytes = 0;
+    for (const char *next = source; next < source + length; next++)
+        bytes += *next == '{'                   ? OBJECT_BYTES
+                 : *next == '['                 ? ARRAY_BYTES
+                 : *next == ',' || *next == ':' ? VALUE_BYTES
+                                                : CHARACTER_BYTES;
+    return bytes;
+}
+
 static json_t *read_header(arena *work, reader *in, const char *start) {
     uint64_t length = number_at(start, LENGTH_BYTES);
     if (length > LARGEST_HEADER)
@@ -40,10 +53,15 @@ static json_t *read_header(arena *work, reader *in, const char *start) {
     char *source = NEW(work, char, length);
     source[0] = start[LENGTH_BYTES];
     read_exactly(in, source + 1, length - 1, "the header");
+    charge_for(work, in, "header", parsed_bytes(source, length));
     json_error_t problem;
     locale_t hosts = uselocale(c_locale());
+    errno = 0;
     json_t *header = json_loadb(source, length, JSON_REJECT_DUPLICATES, &problem);
     uselocale(hosts);
+    /* Jansson takes a failed allocation for bad syntax. */
+    if (!header && errno == ENOMEM)
+        fail(TZ_OUT_OF_MEMORY, "out of memory for the header of %s", in->name);
     REQUIRE(header, "%s: its header is not valid JSON: %s, at byte %d", in->name, problem.text,
             LENGTH_BYTES + problem.position);
     return json_give(work, header);

@@ -2,6 +2,7 @@
 #include "api/suite.h"
 #include "files.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <zip.h>
 
@@ -101,6 +102,51 @@ TEST(an_npz_that_unpacks_too_far_is_refused) {
     EXPECT_SET_ERROR(load_bytes(file.at, file.size), TZ_LIMIT_EXCEEDED, "over 1 GiB and over 100 times");
 }
 
+/* The end of a Zip64 archive, after a hole that is large enough for its directory. */
+static tz_set *load_claiming(uint64_t members) {
+    enum { ENTRY_BYTES = 46, RECORD_BYTES = 44 };
+    uint64_t offset = members * ENTRY_BYTES;
+    const uint64_t fields[] = {members, members, offset, 0};
+    contents end = {0};
+    append(&end, BYTES("PK\6\6"));
+    append_number(&end, RECORD_BYTES, 8);
+    append(&end, BYTES("\55\0\55\0\0\0\0\0\0\0\0\0"));
+    append(&end, fields, sizeof fields);
+    append(&end, BYTES("PK\6\7\0\0\0\0"));
+    append_number(&end, offset, 8);
+    append(&end, BYTES("\1\0\0\0PK\5\6\0\0\0\0"));
+    append_number(&end, UINT64_MAX, 8);
+    append_number(&end, UINT32_MAX, 6);
+    FILE *file = fopen(write_file("archive", BYTES("PK\3\4")), "r+");
+    assert_non_null(file);
+    assert_true(fseeko(file, (off_t)offset, SEEK_SET) == 0 && fwrite(end.at, end.size, 1, file) == 1);
+    fclose(file);
+    return tz_set_load("archive");
+}
+
+static void begin_capped_scope(size_t bytes) {
+    tz_context *context = NULL;
+    EXPECT_OK(tz_context_create(&(tz_context_options){sizeof(tz_context_options), .memory_limit = bytes},
+                                &context, &reported));
+    tz_scope_begin(context);
+    tz_context_release(context);
+}
+
+TEST(the_directory_of_an_npz_has_limits) {
+    begin_capped_scope(4 << 20);
+    EXPECT_BAD(load_claiming(100), "damaged");
+    EXPECT_SET_ERROR(load_claiming(1 << 20), TZ_OUT_OF_MEMORY, "reading the directory of archive");
+    EXPECT_SET_ERROR(load_claiming((1 << 20) + 1), TZ_LIMIT_EXCEEDED, "more than the limit of 1048576");
+    tz_scope_end();
+}
+
+TEST(a_small_npz_of_a_large_array_stays_under_the_memory_limit) {
+    saved_bytes(SET("a", tz_zeros(TZ_U8, TZ_DIMS(8 << 20))), TZ_ARCHIVE_NPZ_COMPRESSED);
+    begin_capped_scope(1 << 20);
+    EXPECT_SET_ERROR(tz_set_load("archive"), TZ_OUT_OF_MEMORY, "8388608 bytes");
+    tz_scope_end();
+}
+
 static contents safetensors_contents(const char *header, const void *data, size_t bytes) {
     contents made = {0};
     append_number(&made, strlen(header), 8);
@@ -153,6 +199,38 @@ TEST(malformed_safetensors) {
                      TZ_UNSUPPORTED, "\"a\": its dtype F8_E4M3 is not supported");
     EXPECT_SET_ERROR(load_bytes(BYTES("\0\0\0\0\1\0\0\0{}")), TZ_LIMIT_EXCEEDED,
                      "over the limit of 100000000");
+}
+
+TEST(safetensors_have_limits) {
+    static char header[15000];
+    EXPECT_SET_ERROR(
+        load_safetensors("{" ENTRY("a", "U8", "[1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1]", "[0,1]") "}",
+                         BYTES("1")),
+        TZ_LIMIT_EXCEEDED, "rank 17 is over the limit of 16");
+    EXPECT_SET_ERROR(
+        load_safetensors("{" ENTRY("a", "U8", "[4294967296,4294967296]", "[0,0]") "}", BYTES("")),
+        TZ_LIMIT_EXCEEDED, "limit of 2^48 bytes");
+    memset(stpcpy(header, "{\"a\":"), '[', 10000);
+    EXPECT_BAD(load_safetensors(header, BYTES("")), "maximum parsing depth");
+
+    char *out = stpcpy(header, "{\"__metadata__\":[");
+    for (int i = 0; i < 4000; i++)
+        out = stpcpy(out, "{},");
+    stpcpy(out, "{}]}");
+    EXPECT_NAMES(load_safetensors(header, BYTES("")), "");
+    begin_capped_scope(1 << 20);
+    EXPECT_SET_ERROR(load_safetensors(header, BYTES("")), TZ_OUT_OF_MEMORY, "reading the header of archive");
+    tz_scope_end();
+}
+
+TEST(a_name_is_neither_syntax_nor_a_path) {
+    tz_tensor *x = literal("f32[] 1");
+    tz_set *set = SET("../outside", x, "/root", x, "folder/", x, "\"},\"\\\n", x);
+    write_file("archive", BYTES(""));
+    int files = count_files();
+    for (int i = 0; i < COUNT_OF(formats); i++)
+        expect_round_trip(set, formats[i]);
+    assert_int_equal(count_files(), files);
 }
 
 TEST(files_of_other_kinds) {
