@@ -36,6 +36,20 @@ static double seconds_now(void) {
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
+/* The outputs and the scratch are the command's own memory, so the context does not count them. */
+static void require_room(tz_context *context, const tz_executable *executable) {
+    tz_memory_statistics memory = {.size = sizeof memory};
+    check(tz_context_memory_statistics(context, &memory, &reported));
+    double bytes = (double)tz_executable_scratch_bytes(executable);
+    for (int i = 0; i < tz_executable_output_count(executable); i++)
+        bytes += (double)tz_executable_output(executable, i)->bytes;
+    size_t held = memory.held_bytes - memory.idle_bytes;
+    if (bytes > (double)(memory.limit - held))
+        die("out of memory for outputs and scratch of %.0f bytes: the context holds %zu, and its limit is "
+            "%zu",
+            bytes, held, memory.limit);
+}
+
 /* Takes `executable`. */
 static call call_new(tz_executable *executable, const tz_set *inputs) {
     int input_count = tz_executable_input_count(executable);
@@ -96,6 +110,7 @@ static timing measure(tz_function *function, const tz_set *inputs, const options
         find_median(&(call){.function = function, inputs, tz_set_new()}, given->seconds, &result);
         return result;
     }
+    require_room(given->engine, executable);
     call job = call_new(executable, inputs);
     find_median(&job, given->seconds, &result);
     call_free(&job);

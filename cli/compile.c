@@ -5,6 +5,13 @@
 #include <errno.h>
 #include <string.h>
 
+/* The library would take it for several names, or for all. */
+static bool looks_like_a_list(const char *name) {
+    size_t length = strlen(name);
+    return length == 0 || strchr(name, ',') || strcmp(name, "*") == 0 || name[0] == ' ' ||
+           name[length - 1] == ' ';
+}
+
 /* Positions become names. */
 static char *baked_names(tz_function *function, const tz_set *inputs, const char *list) {
     const tz_set *baked = inputs_select(tz_function_inputs(function), "--bake", list);
@@ -13,6 +20,8 @@ static char *baked_names(tz_function *function, const tz_set *inputs, const char
         const char *name = tz_set_name(baked, i);
         if (!inputs || tz_tensor_kind(tz_get(inputs, name)) == TZ_OP_PARAMETER)
             die("--bake: the input \"%s\" needs a file to take its values from", name);
+        if (looks_like_a_list(name))
+            die("--bake: the name of the input \"%s\" cannot stand in a list: rename it", name);
         char *longer = format_text("%s%s%s", names, i ? "," : "", name);
         free(names);
         names = longer;

@@ -46,7 +46,8 @@ static void note_entries(const char *heading, const tz_set *set) {
     int count = tz_set_count(set);
     note("%s%s", heading, count ? ":" : " nothing");
     for (int i = 0; i < count && i < MOST_LISTED; i++)
-        fprintf(stderr, "  %d: %s, %s\n", i, tz_set_name(set, i), describe_type(tz_set_tensor(set, i)).chars);
+        print_line(stderr, "  %d: %s, %s", i, tz_set_name(set, i),
+                   describe_type(tz_set_tensor(set, i)).chars);
     if (count > MOST_LISTED)
         fprintf(stderr, "  and %d more\n", count - MOST_LISTED);
 }

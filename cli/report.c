@@ -11,30 +11,70 @@ enum { EXIT_USAGE = 2 };
 
 tz_error reported;
 
-static void print_line(const char *kind, const char *format, va_list arguments) {
+/* Those from 0x80 to 0x9F take two bytes in UTF-8. */
+static bool is_control(const unsigned char *next) {
+    return *next < ' ' || *next == 0x7F || (next[0] == 0xC2 && next[1] >= 0x80 && next[1] <= 0x9F);
+}
+
+static void print_escaped(FILE *stream, const char *text, bool keeps_lines) {
+    for (const unsigned char *next = (const unsigned char *)text; *next; next++) {
+        if (!is_control(next) || (keeps_lines && *next == '\n')) {
+            fputc(*next, stream);
+            continue;
+        }
+        if (*next == 0xC2)
+            fprintf(stream, "\\%02X", *next++);
+        fprintf(stream, "\\%02X", *next);
+    }
+    fputc('\n', stream);
+}
+
+static char *format_list(const char *format, va_list arguments) {
+    char *text = NULL;
+    if (vasprintf(&text, format, arguments) >= 0)
+        return text;
+    fputs("tenzr: error: out of memory\n", stderr);
+    exit(EXIT_FAILURE);
+}
+
+void print_line(FILE *stream, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = format_list(format, arguments);
+    va_end(arguments);
+    print_escaped(stream, text, false);
+    free(text);
+}
+
+void print_message(const char *message) {
+    print_escaped(stderr, message, true);
+}
+
+static void report(const char *kind, const char *format, va_list arguments) {
+    char *text = format_list(format, arguments);
     fprintf(stderr, "tenzr: %s: ", kind);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
+    print_message(text);
+    free(text);
 }
 
 void complain(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    print_line("error", format, arguments);
+    report("error", format, arguments);
     va_end(arguments);
 }
 
 void note(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    print_line("note", format, arguments);
+    report("note", format, arguments);
     va_end(arguments);
 }
 
 void die(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    print_line("error", format, arguments);
+    report("error", format, arguments);
     va_end(arguments);
     exit(EXIT_FAILURE);
 }
@@ -42,7 +82,7 @@ void die(const char *format, ...) {
 void misuse(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    print_line("error", format, arguments);
+    report("error", format, arguments);
     va_end(arguments);
     note("tenzr --help lists the commands and options");
     exit(EXIT_USAGE);
@@ -53,7 +93,7 @@ void check(tz_status status) {
         return;
     if (reported.line == 0)
         die("%s", reported.message);
-    fprintf(stderr, "%s\n", reported.message);
+    print_message(reported.message);
     exit(EXIT_FAILURE);
 }
 
@@ -77,11 +117,8 @@ void *allocate(size_t bytes) {
 char *format_text(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text = NULL;
-    int length = vasprintf(&text, format, arguments);
+    char *text = format_list(format, arguments);
     va_end(arguments);
-    if (length < 0)
-        die("out of memory");
     return text;
 }
 

@@ -19,6 +19,10 @@ PRINTF_LIKE void note(const char *format, ...);
 /* These print an error, and exit with 1 and with 2. */
 PRINTF_LIKE _Noreturn void die(const char *format, ...);
 PRINTF_LIKE _Noreturn void misuse(const char *format, ...);
+/* A name from a file must not command the terminal, so these write control characters as \XX. They add a
+ * newline, and only a message keeps those that it has. */
+__attribute__((format(printf, 2, 3))) void print_line(FILE *stream, const char *format, ...);
+void print_message(const char *message);
 /* Returns `status`, once all of the output has been written. */
 int finish(int status);
 

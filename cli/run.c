@@ -17,7 +17,7 @@ static void print_result(tz_tensor *result, const char *name) {
     tz_scope_begin(NULL);
     check(tz_tensor_text(result, &(tz_text_options){sizeof(tz_text_options), .complete = true}, &text,
                          &reported));
-    printf("%s: %s\n", name, describe_type(result).chars);
+    print_line(stdout, "%s: %s", name, describe_type(result).chars);
     puts(text);
     tz_scope_end();
 }

@@ -9,14 +9,14 @@ static void print_failure(const char *path, const tz_error *error) {
     const char *const marker = ": error: ";
     const char *cause = error->line > 0 ? strstr(error->message, marker) : NULL;
     if (!cause) {
-        printf("FAIL %s: %s\n", path, error->message);
+        print_line(stdout, "FAIL %s: %s", path, error->message);
         fflush(stdout);
         return;
     }
     cause += strlen(marker);
-    printf("FAIL %s: line %d: %.*s\n", path, error->line, (int)strcspn(cause, "\n"), cause);
+    print_line(stdout, "FAIL %s: line %d: %.*s", path, error->line, (int)strcspn(cause, "\n"), cause);
     fflush(stdout);
-    fprintf(stderr, "%s\n", error->message);
+    print_message(error->message);
 }
 
 int command_test(const options *given) {

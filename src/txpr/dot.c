@@ -1,6 +1,12 @@
 /* Txpr as a graph for Graphviz: a box for each instruction, and a cluster for each region that is not scalar.
  */
+#include "base/encoding.h"
 #include "txpr/txpr.h"
+
+#include <string.h>
+
+/* Graphviz refuses a node that is much wider. */
+enum { LONGEST_NAME = 200 };
 
 typedef struct drawing {
     text *out;
@@ -8,18 +14,26 @@ typedef struct drawing {
     int program_count;
 } drawing;
 
-/* Graphviz reads backslashes and entities even in a quoted label, and a user's name must stay as it is. */
+/* Graphviz reads backslashes and entities even in a quoted label, and one byte that is not UTF-8 changes how
+ * it reads them all. Returns what follows the character. */
+static const char *write_character(text *out, const char *next) {
+    static const char replacement[] = "\xEF\xBF\xBD";
+    int length = printable_length(next);
+    if (*next == '\n')
+        text_print(out, "\\n");
+    else if (*next == '&')
+        text_print(out, "&amp;");
+    else if (length == 0)
+        text_print(out, "%s", replacement);
+    else
+        text_print(out, "%s%.*s", *next == '"' || *next == '\\' ? "\\" : "", length, next);
+    return next + (length ? length : 1);
+}
+
 static void finish_node(drawing *state, const char *shape) {
     text_print(state->out, " [shape=%s, label=\"", shape);
-    for (const char *next = text_string(&state->label); *next; next++) {
-        if (*next == '\n')
-            text_print(state->out, "\\n");
-        else if (*next == '&')
-            text_print(state->out, "&amp;");
-        else
-            text_print(state->out, "%s%c", *next == '"' || *next == '\\' ? "\\" : "",
-                       (unsigned char)*next < ' ' ? ' ' : *next);
-    }
+    for (const char *next = text_string(&state->label); *next;)
+        next = write_character(state->out, next);
     text_print(state->out, "\"];\n");
     state->label.length = 0;
 }
@@ -34,7 +48,7 @@ static void draw_edge(const drawing *state, const txpr *program, int number, int
 static void draw_port(drawing *state, const txpr *program, int value, const char *name, const char *role,
                       int index) {
     if (name)
-        text_print(&state->label, "%s", name);
+        text_print(&state->label, "%.*s%s", LONGEST_NAME, name, strlen(name) > LONGEST_NAME ? "..." : "");
     else
         text_print(&state->label, "%s %d", role, index);
     text_print(&state->label, "\n%s", TYPE_TEXT(txpr_type(program, value)));

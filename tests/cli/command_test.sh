@@ -101,6 +101,48 @@ succeeds emit model.mlir --to stablehlo --grad x
 mv out gradient.mlir
 succeeds run gradient.mlir b.npy w.npy x.npy; shows '^13\.5$'; shows '^\[1, 2\]$'
 
+# Limits, under a cap of Tenzr's and one of the system's, which a sanitizer's own memory does not fit in
+sparse() { cat >"$1" && truncate -s "$2" "$1"; }
+yes '// A comment.' | head -c 2000000 >comments
+sparse huge.mlir 17G <comments
+sparse large.mlir 15G <comments
+printf 'def main() {' | cat - comments | sparse long.txt 65M
+printf '\0\1\0\0\0\0\0\0{' | sparse wide.safetensors 8G
+printf '\223NUMPY\1\0\100\0%-64s' "{'descr':'<f4','fortran_order':False,'shape':(2147483648,)}" | sparse tall.npy 8589934666
+{ printf '\0\0\200\0\0\0\0\0{"a":[' && yes '{},' | head -c 8388602; } >dense.safetensors
+echo 'def main() { var a<65536, 65536> = 1; return a; }' >vast.toy
+by_option() { refuses "$@" --threads 1 --memory-limit 64M; }
+# shellcheck disable=SC2016 # the inner shell expands these
+by_system() { exits 1 sh -c 'ulimit -v 200000; exec "$0" "$@" --threads 1' "$tenzr" "$@"; }
+caps=by_option
+grep -q __sanitizer "$tenzr" || caps="$caps by_system"
+for capped in $caps; do
+    $capped run huge.mlir; says 'huge.mlir is larger than the limit of 17179869184 bytes'
+    $capped run large.mlir; says 'out of memory for the 16106127360 bytes of large.mlir'
+    $capped run long.txt; says 'long.txt is larger than the limit of 67108864 bytes'
+    $capped run wide.safetensors; says "wide.safetensors is not a program's text"
+    $capped run /dev/zero; says 'its byte 0 is zero'
+    $capped run model.mlir x=tall.npy; says 'out of memory for a buffer of 8589934592 bytes'
+    $capped run model.mlir dense.safetensors; says 'out of memory'; says 'the header of dense.safetensors'
+    $capped run vast.toy; says 'out of memory for a buffer of 34359738368 bytes'
+    $capped bench vast.toy; says 'out of memory'
+done
+
+# A name stays text
+succeeds run names.mlir w.npy -o results/inner
+[ "$(find results -type f | sort | xargs)" = 'results/inner/0.npy results/inner/1.npy' ] || give_up "numbered files"
+succeeds run names.mlir w.npy
+prints '../../escaped: f32[2]' '[-1, -2]' 'a\0Ab\1B[2J*/??/"\: f32[2]' '[1, 2]'
+refuses run names.mlir; says '\0A#error \1B'
+refuses test "$(printf 'a\n1 passed')"; shows '^FAIL a\\0A1 passed: cannot open a\\0A1 passed'
+succeeds emit names.mlir --to dot; mv out names.dot
+exits 0 iconv -f UTF-8 -t UTF-16 names.dot
+if command -v dot >/dev/null; then
+    exits 0 dot -Tsvg names.dot; shows '>#error .*&quot;\]; injected; // \\N &amp;lt;'
+    [ ! -s err ] || give_up "no warning"
+    [ "$(grep -c 'class="node"' out)" -eq 4 ] || give_up "four nodes"
+fi
+
 # Timing
 number='[0-9][0-9.e+-]*'
 succeeds bench model.mlir b.npy w.npy x.npy --seconds 0 --json
@@ -119,6 +161,14 @@ if "$tenzr" ops --no-fallback >out 2>err; then
     # shellcheck disable=SC2016 # the inner shell's own process becomes the command
     exits 0 sh -c 'echo $$ >process; exec "$0" run model.mlir b.npy w.npy x.npy --perf-map' "$tenzr"
     mv "/tmp/perf-$(cat process).map" out; shows '^[0-9a-f]+ [0-9a-f]+ tenzr step_0: kernel dot_general'
+    # shellcheck disable=SC2016
+    exits 0 sh -c 'echo $$ >process; exec "$0" run names.mlir w.npy --perf-map' "$tenzr"
+    mv "/tmp/perf-$(cat process).map" out; shows 'kernel neg'
+    ! grep -Evq '^[0-9a-f]+ [0-9a-f]+ tenzr [a-z0-9_:;,() ]+$' out || give_up "a line for each function"
+    succeeds bench names.mlir w.npy --seconds 0 --profile --json; mv out names.json
+    if command -v python3 >/dev/null; then
+        exits 0 python3 -m json.tool names.json; shows '"ops": "neg"'
+    fi
 fi
 
 if [ -n "$example" ]; then

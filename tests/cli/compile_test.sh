@@ -78,3 +78,22 @@ exits 0 ./slope x.npy -o .; gives 0.npy 13.5; gives 1.npy 1 2
 # A name stays text
 succeeds compile pair.mlir --function layers --main -o odd
 exits 0 "$compiler" -std=c11 -Wall -Werror -fsyntax-only odd.c odd.h
+program=$(printf 'a*\n#error "??.mlir')
+cp names.mlir "$program"
+succeeds compile "$program" --main -o names; builds names
+exits 0 "$compiler" -std=c11 -Wall -Werror -fsyntax-only names.h
+exits 0 ./names "$(printf '*/ ??/\n#error \33\377"]; injected; // \\N &lt; %%n,\134')=w.npy" -o results/inner
+gives results/inner/0.npy -1 -2
+[ "$(find results -type f | wc -l)" -eq 2 ] || give_up "numbered files"
+refuses compile names.mlir w.npy --bake 0 -o names; says 'cannot stand in a list'
+
+# Any byte but zero is true
+cat >flags.mlir <<'END'
+func.func @main(%x: tensor<2xi1>) -> tensor<2xf32> {
+  %0 = stablehlo.convert %x : (tensor<2xi1>) -> tensor<2xf32>
+  return %0 : tensor<2xf32>
+}
+END
+printf '\223NUMPY\1\0\100\0%-64s\0\376' "{'descr':'|b1','fortran_order':False,'shape':(2,)}" >flags.npy
+succeeds compile flags.mlir --main -o flags; builds flags
+exits 0 ./flags flags.npy -o .; gives 0.npy 0 1

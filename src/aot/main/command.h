@@ -126,6 +126,9 @@ static void *read_npy(const array_port *port, const char *path) {
     if (fread(stored, 1, port->bytes, file) != port->bytes)
         stop(1, "%s is cut short", path);
     fclose(file);
+    /* NumPy takes any other byte for true, but generated code relies on 0 and 1. */
+    for (size_t i = 0; port->code[0] == 'b' && i < port->bytes; i++)
+        stored[i] = (char)(stored[i] != 0);
     bool is_column_major = strstr(header, "'fortran_order':True") != NULL;
     return is_column_major || is_big_endian ? in_native_order(port, stored, is_column_major, is_big_endian)
                                             : stored;
