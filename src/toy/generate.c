@@ -35,6 +35,7 @@ static const toy_type *declared_type(const toy_builder *builder, const syntax_no
     int position = map_get(&file->struct_positions, name, strlen(name));
     REQUIRE_AT(declaration, position != ABSENT, "there is no struct %s%s", name,
                builder->depth ? "" : " before this one");
+    ENSURE(file->structs.at);
     return file->structs.at[position];
 }
 
@@ -102,6 +103,7 @@ static value generate_variable(const generator *state, const syntax_node *node) 
                toy_find(state->builder->module, node->name)
                    ? ", and a function can only be called, as f(x) or grad(f)(x)"
                    : "");
+    ENSURE(state->variables.at);
     return state->variables.at[position];
 }
 

@@ -16,7 +16,7 @@ set_property(SOURCE ${PROJECT_SOURCE_DIR}/src/base/arena.c DIRECTORY ${PROJECT_S
 if(TENZR_TESTS)
     add_library(recorder OBJECT record.c)
     target_include_directories(recorder PRIVATE ${PROJECT_SOURCE_DIR}/include)
-    target_compile_definitions(recorder PRIVATE SEED_FOLDER="${PROJECT_BINARY_DIR}/seeds")
+    target_compile_definitions(recorder PRIVATE TEST_FOLDER="${PROJECT_BINARY_DIR}/seeds")
     set(commands COMMAND ${CMAKE_COMMAND} -E make_directory ${PROJECT_BINARY_DIR}/seeds)
     foreach(test stablehlo_import stablehlo_math stablehlo_refusal stablehlo_text stablehlo_write api_symbolic
                  toy_dialect toy_language toy_mistake io_npy io_archive)

@@ -1,4 +1,4 @@
-/* Linked into tests with --wrap, this copies what they load into SEED_FOLDER, as NAME.FORMAT. */
+/* Linked into tests with --wrap, this copies what they load into TEST_FOLDER, as NAME.FORMAT. */
 #include <tenzr/tenzr.h>
 
 #include <errno.h>
@@ -34,7 +34,7 @@ static void record(const char *format, const void *data, size_t bytes) {
     if (is_next_cut || bytes > LARGEST_SEED)
         return;
     char path[4096];
-    snprintf(path, sizeof path, SEED_FOLDER "/%s_%d.%s", program_invocation_short_name, count++, format);
+    snprintf(path, sizeof path, TEST_FOLDER "/%s_%d.%s", program_invocation_short_name, count++, format);
     FILE *file = fopen(path, "wb");
     assert_non_null(file);
     assert_int_equal(fwrite(data, 1, bytes, file), bytes);
