@@ -1,4 +1,4 @@
-/* Arrays in files: a tensor as npy, and a set as npz or safetensors. docs/files.md gives the limits.
+/* Arrays in files: a tensor as npy, and a set as npz or safetensors. docs/limits.md gives the limits.
  *
  * A load that fails gives an error tensor or a failed set. A save evaluates first, and needs no scope. It is
  * atomic: the path holds either all of the new file, on disk, or what it held before, even if the process is
