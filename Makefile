@@ -4,6 +4,7 @@
 BUILD ?= build
 SHARED ?= ../shared
 VENV ?= build/venv
+FUZZ_SECONDS ?= 900
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
@@ -17,7 +18,7 @@ DATASET = dataset-fashion-mnist
 configure = cmake -S . -B $(BUILD) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF $(OPTIONS) $(1) >/dev/null
 compile = cmake --build $(BUILD) --parallel $(JOBS) $(addprefix --target ,$(1))
 
-.PHONY: all install package demo gpt2 test test-package test-threads test-openblas test-upstream test-cross test-jax plugin mpi test-devices check-gpu bench bench-gpt2 lint clean
+.PHONY: all install package demo gpt2 test test-package test-threads test-openblas test-upstream test-cross test-jax fuzz plugin mpi test-devices check-gpu bench bench-gpt2 lint clean
 
 all:
 	@tools/install-packages $(TOOLCHAIN)
@@ -97,6 +98,9 @@ test-cross:
 	@if [ -f $(SHARED)/stablehlo-tests.tar.xz ]; then \
 	    tests/upstream.sh $(BUILD)/tenzr $(SHARED)/stablehlo-tests.tar.xz $(CURDIR)/tools/other-cpu run; \
 	else echo "Skipping StableHLO's test files, which $(SHARED) lacks"; fi
+
+fuzz:
+	@BUILD=$(BUILD)/fuzz JOBS=$(JOBS) tests/fuzz/run.sh $(FUZZ_SECONDS)
 
 $(VENV)/installed: tests/requirements.txt
 	@tools/install-packages python3-venv

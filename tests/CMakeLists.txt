@@ -69,12 +69,15 @@ add_test(NAME release/interface COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/release/inte
 # The other pages need JAX, a plugin or an installed library, and have targets of their own.
 file(GLOB pages CONFIGURE_DEPENDS ../README.md ../docs/*.md)
 list(FILTER pages EXCLUDE REGEX "/(jax|shapes|devices|install)\\.md$")
+if(TENZR_SANITIZE)
+    set(sanitize_flag -fsanitize=${TENZR_SANITIZE})
+endif()
 foreach(page ${pages})
     get_filename_component(name ${page} NAME_WE)
     file(STRINGS ${page} code REGEX "^```(c|cpp|python|toy|cmake|console)( |$)")
     if(code)
         add_test(NAME manual/${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manual.sh ${PROJECT_BINARY_DIR} ${page}
-                                             ${CMAKE_C_COMPILER} $<$<BOOL:${TENZR_SANITIZE}>:-fsanitize=${TENZR_SANITIZE}>)
+                                             ${CMAKE_C_COMPILER} ${sanitize_flag})
     endif()
 endforeach()
 
