@@ -16,9 +16,10 @@ static scalar apply(tz_op_kind kind, tz_dtype dtype, scalar a, scalar b) {
     return scalar_round(dtype, reference_element(&(operation){.kind = kind}, dtype, (scalar[]){a, b}));
 }
 
+/* `left` is ABSENT for padding. That is a zero like any other, so it makes NaN of an infinity. */
 static scalar multiply_add(const evaluation *site, tz_dtype dtype, scalar sum, int64_t left, int64_t right) {
-    return apply(TZ_OP_ADD, dtype, sum,
-                 apply(TZ_OP_MUL, dtype, slot_load(site, 0, left), slot_load(site, 1, right)));
+    scalar element = left == ABSENT ? (scalar){.real = 0} : slot_load(site, 0, left);
+    return apply(TZ_OP_ADD, dtype, sum, apply(TZ_OP_MUL, dtype, element, slot_load(site, 1, right)));
 }
 
 void evaluate_dot(const evaluation *site) {
@@ -98,10 +99,10 @@ void evaluate_convolution(const evaluation *site) {
             int64_t pixel = window_element(&convolution->window, &input.spatial, &input.spatial_strides,
                                            at.at + 2, &within);
             int64_t tap = dims_dot(&within, &kernel.spatial_strides) + feature * kernel.strides[0];
-            for (int64_t channel = 0; pixel != ABSENT && channel < kernel.sizes[1]; channel++)
+            int64_t first = pixel + batch * input.strides[0] + first_channel * input.strides[1];
+            for (int64_t channel = 0; channel < kernel.sizes[1]; channel++)
                 sum = multiply_add(site, summing, sum,
-                                   pixel + batch * input.strides[0] +
-                                       (first_channel + channel) * input.strides[1],
+                                   pixel == ABSENT ? ABSENT : first + channel * input.strides[1],
                                    tap + channel * kernel.strides[1]);
         }
         slot_store(site, 2, next++, sum);

@@ -130,6 +130,17 @@ TEST_IN_ATTEMPT(batch_groups_give_each_part_of_the_batch_its_own_features) {
     EXPECT_ELEMENTS(results[0], int32_t, 10, 300, 20, 400);
 }
 
+TEST_IN_ATTEMPT(the_padding_of_a_convolution_makes_nan_of_an_infinite_weight) {
+    tz_dims axes = TZ_DIMS(0, 1, 2);
+    tz_dims one = TZ_DIMS(1);
+    convolution_attributes convolution = {axes, axes, axes, {one, one, one, TZ_DIMS(0), one, one}, 1, 1};
+    void **results = run_alone(work, &(operation){TZ_OP_CONVOLUTION, .convolution = &convolution},
+                               TYPES(TYPE(TZ_F32, 1, 1, 1), TYPE(TZ_F32, 1, 1, 1)),
+                               DATA(&(float){2}, &(float){INFINITY}));
+    const float *padded = results[0];
+    assert_true(isnan(padded[0]) && padded[1] == INFINITY);
+}
+
 TEST_IN_ATTEMPT(a_short_sum_is_rounded_at_each_step_and_a_long_one_only_once) {
     txpr *region = combiner_new(work, TZ_OP_ADD, TZ_F32);
     for (int length = 64; length <= 65; length++) {
