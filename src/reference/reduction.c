@@ -12,7 +12,12 @@ static tz_dtype summing_dtype(const evaluation *site, int64_t terms) {
     return dtype_promote(dtype, terms <= LONGEST_ROUNDED ? TZ_F32 : TZ_F64);
 }
 
+/* An addition or a multiplication. Most of the evaluator's time is here, so reals go the short way. */
 static scalar apply(tz_op_kind kind, tz_dtype dtype, scalar a, scalar b) {
+    if (dtype == TZ_F64 || dtype == TZ_F32) {
+        double result = kind == TZ_OP_ADD ? a.real + b.real : a.real * b.real;
+        return (scalar){.real = dtype == TZ_F32 ? (float)result : result};
+    }
     return scalar_round(dtype, reference_element(&(operation){.kind = kind}, dtype, (scalar[]){a, b}));
 }
 
