@@ -52,8 +52,8 @@ typedef struct loaded {
 
 /* The entries of `out_program` are among the uses. */
 linked plan_link(const plan *whole, linking how, loaded *out_program);
-/* Makes the code executable, and resolves what it names. */
-void plan_load(const plan *whole, linking how, program *out_program);
+/* Makes the code executable, and resolves what it names. Returns what was linked. */
+linked plan_load(const plan *whole, linking how, program *out_program);
 
 /* entry.c: an unfinished function that runs the steps that are prepared, or the others. */
 kir_function *entry_build(arena *work, linked *tables, const plan *whole, bool prepares);

@@ -50,7 +50,7 @@ static void resolve(const plan *whole, const linked *tables, const char *code, l
         arena_copy(whole->lasting, tables->actions.at, (size_t)tables->actions.count * sizeof(action));
 }
 
-void plan_load(const plan *whole, linking how, program *out_program) {
+linked plan_load(const plan *whole, linking how, program *out_program) {
     loaded *code = NEW(whole->lasting, loaded, 1);
     linked tables = plan_link(whole, how, code);
     out_program->details = code;
@@ -61,11 +61,12 @@ void plan_load(const plan *whole, linking how, program *out_program) {
     budget_charge(whole->lasting, whole->request->context->funds, "code", page_bytes);
     const char *pages = kir_map_code(whole->lasting, &tables.code);
     if (!pages)
-        return;
+        return tables;
     resolve(whole, &tables, pages, &code->links);
     if (tables.is_any_shared)
         context_start_threads(whole->request->context);
     out_program->outside_bytes = page_bytes + txpr_weight(whole->work, whole->source);
     out_program->prepare = code->prepare ? prepare : NULL;
     out_program->run = run;
+    return tables;
 }

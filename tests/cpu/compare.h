@@ -5,7 +5,7 @@
 #include "base/error.h" /* before cmocka, which makes `fail` a macro */
 #include "base/scalar.h"
 #include "base/shape.h"
-#include "tenzr/tenzr.h"
+#include "numbers.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -15,15 +15,11 @@
 /* cmocka's setup and teardown for a group. Between them a scope is open on the reference back end. */
 int engines_open(void **state);
 int engines_close(void **state);
-/* Contexts that generate code and allow no fallback, with one thread and with several; NULL past the last. */
+/* Contexts that run generated code under guards and allow no fallback: for each ISA, one with one thread and
+ * one with several. NULL past the last. */
 tz_context *engine_at(int index);
 
 void assert_ok(tz_status status, const tz_error *error);
-
-uint64_t random_next(uint64_t *seed);
-int64_t random_between(uint64_t *seed, int64_t lowest, int64_t highest);
-/* Whole numbers from -bound to bound, or from 0 if the dtype has no others. Sums of them are exact. */
-tz_tensor *small_numbers(uint64_t *seed, tz_dtype dtype, tz_dims shape, int bound);
 
 typedef struct comparison {
     const char *label;
@@ -31,9 +27,10 @@ typedef struct comparison {
     double relative;   /* tolerance, against each expected element */
     double absolute;
     bool checks_zero_sign;
+    bool checks_passes; /* the reference gets the program as it was traced */
 } comparison;
 
-/* Inputs and outputs end at pages that cannot be touched, and outputs take the memory of their donors. */
+/* Each engine runs with the guards at either end, once with the outputs in the memory of their donors. */
 void assert_engines_agree(tz_function *function, const tz_set *inputs, comparison how);
 
 /* As the first engine emits it. It lasts until the next call. */

@@ -1,5 +1,6 @@
-/* Generated code against the reference, on random graphs. To go further: random_graph_test FIRST_SEED COUNT
- */
+/* Generated code against the reference, under guards, on one random graph for each seed.
+ * To go further: random_graph_test FIRST_SEED COUNT */
+#include "base/memory.h"
 #include "random_graph.h"
 
 #include <stdio.h>
@@ -7,45 +8,54 @@
 #include <string.h>
 
 static uint64_t first_seed = 1;
-static uint64_t seed_count = 1000;
+static uint64_t seed_count = 2000;
 
-static void check_seeds(uint64_t count, graph_recipe recipe) {
-    bool is_for_gradients = recipe.is_for_gradients;
-    for (uint64_t seed = first_seed; seed < first_seed + count; seed++) {
-        tz_scope_begin(NULL);
-        recipe.seed = seed * UINT64_C(0x2545F4914F6CDD1D);
-        char label[32];
-        snprintf(label, sizeof label, "seed %llu", (unsigned long long)seed);
-        tz_function *function = tz_function_new("random", random_graph, &recipe, NULL);
-        function = is_for_gradients ? tz_value_and_grad(function, "*") : function;
-        /* Ties split a gradient into fractions, which are not exact. */
-        double tolerance = is_for_gradients ? 1e-9 : 0;
-        assert_engines_agree(tz_function_donating(function, seed % 3 ? "*" : ""), random_inputs(&recipe),
-                             (comparison){label, seed % 4 ? NULL : "b", tolerance, tolerance, false});
-        tz_scope_end();
-    }
+static graph_recipe recipe_for(uint64_t seed) {
+    static const struct {
+        int share; /* of 200 seeds */
+        graph_recipe recipe;
+    } kinds[] = {
+        {50, {0}},
+        {64, {.is_awkward = true}},
+        {25, {.is_for_gradients = true}},
+        {25, {.has_control_flow = true}},
+        {30, {.has_control_flow = true, .is_awkward = true}},
+        {3, {.has_rows = true}},
+        {2, {.has_rows = true, .is_awkward = true}},
+        {1, {.has_rows = true, .is_for_gradients = true}},
+    };
+    /* This stride mixes the kinds in even a short run. */
+    int place = (int)(seed * 77 % 200);
+    int kind = 0;
+    while (place >= kinds[kind].share)
+        place -= kinds[kind++].share;
+    graph_recipe recipe = kinds[kind].recipe;
+    recipe.seed = seed * UINT64_C(0x2545F4914F6CDD1D);
+    return recipe;
+}
+
+static void check_seed(uint64_t seed) {
+    graph_recipe recipe = recipe_for(seed);
+    char label[32];
+    snprintf(label, sizeof label, "seed %llu", (unsigned long long)seed);
+    tz_scope_begin(NULL);
+    tz_function *function = tz_function_new("random", random_graph, &recipe, NULL);
+    function = recipe.is_for_gradients ? tz_value_and_grad(function, "*") : function;
+    /* Ties split a gradient into fractions, which are not exact. */
+    double tolerance = recipe.is_for_gradients ? 1e-9 : 0;
+    assert_engines_agree(tz_function_donating(function, seed % 3 ? "*" : ""), random_inputs(&recipe),
+                         (comparison){label, seed % 7 < 2 ? "b" : NULL, tolerance, tolerance,
+                                      .checks_zero_sign = !recipe.is_for_gradients, .checks_passes = true});
+    tz_scope_end();
 }
 
 static void random_graphs_match_the_reference(void **state) {
     (void)state;
-    check_seeds(seed_count, (graph_recipe){0});
-}
-
-static void gradients_of_random_graphs_match_the_reference(void **state) {
-    (void)state;
-    check_seeds(divide_up((int64_t)seed_count, 3), (graph_recipe){.is_for_gradients = true});
-}
-
-static void random_loops_and_branches_match_the_reference(void **state) {
-    (void)state;
-    check_seeds(divide_up((int64_t)seed_count, 2), (graph_recipe){.has_control_flow = true});
-}
-
-static void random_rows_match_the_reference(void **state) {
-    (void)state;
-    check_seeds(divide_up((int64_t)seed_count, 20), (graph_recipe){.has_rows = true});
-    check_seeds(divide_up((int64_t)seed_count, 80),
-                (graph_recipe){.is_for_gradients = true, .has_rows = true});
+    for (uint64_t seed = first_seed; seed < first_seed + seed_count; seed++)
+        check_seed(seed);
+    for (int i = 0; engine_at(i); i += 2)
+        print_message("%llu graphs match on %s\n", (unsigned long long)seed_count,
+                      tz_context_isa(engine_at(i)));
 }
 
 static const tz_set *results_in(tz_context *context, graph_recipe *recipe) {
@@ -72,7 +82,7 @@ static void assert_same_bits(tz_tensor *a, tz_tensor *b, uint64_t seed) {
 /* These inputs are fractions, so another order of arithmetic would round differently. */
 static void threads_change_no_bit(void **state) {
     (void)state;
-    for (uint64_t seed = first_seed; seed < first_seed + seed_count / 8; seed++) {
+    for (uint64_t seed = first_seed; seed < first_seed + seed_count / 16; seed++) {
         graph_recipe recipe = {seed * UINT64_C(0x2545F4914F6CDD1D), .has_rows = true};
         const tz_set *alone = results_in(engine_at(0), &recipe);
         const tz_set *shared = results_in(engine_at(1), &recipe);
@@ -90,9 +100,6 @@ int main(int argument_count, char **arguments) {
     }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_graphs_match_the_reference),
-        cmocka_unit_test(gradients_of_random_graphs_match_the_reference),
-        cmocka_unit_test(random_loops_and_branches_match_the_reference),
-        cmocka_unit_test(random_rows_match_the_reference),
         cmocka_unit_test(threads_change_no_bit),
     };
     return cmocka_run_group_tests(tests, engines_open, engines_close);
