@@ -102,13 +102,22 @@ void threads_initialize(thread_pool *pool, const tz_allocator *allocator, int co
     atomic_init(&pool->crew, NULL);
 }
 
-/* Workers block all signals, so that the host's handlers run on the host's threads. */
+/* Workers block signals, so that the host's handlers run on the host's threads. A fault cannot go elsewhere:
+ * if it were blocked, it would end the process behind the back of the host's handler. */
+static sigset_t blocked_signals(void) {
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (int i = 0; i < COUNT_OF(faults); i++)
+        sigdelset(&blocked, faults[i]);
+    return blocked;
+}
+
 static void hire(crew *team, int count) {
-    sigset_t all;
+    sigset_t blocked = blocked_signals();
     sigset_t previous;
     pthread_attr_t attributes;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, WORKER_STACK);
     for (team->count = 1; team->count < count; team->count++) {

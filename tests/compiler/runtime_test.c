@@ -8,6 +8,7 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -158,6 +159,31 @@ TEST(sleeping_workers_wake_for_a_job) {
         assert_int_equal(arrived, (1 << THREADS) - 1);
     }
     threads_destroy(&pool);
+}
+
+static atomic_int faults_handled;
+
+static void count_fault(int number) {
+    (void)number;
+    faults_handled++;
+}
+
+static void meet_and_fault(void *arrived, int thread) {
+    meet(arrived, thread);
+    raise(SIGBUS);
+}
+
+/* That is what reading a mapped file gives once the file has been cut short. */
+TEST(a_fault_on_a_worker_reaches_the_handler_of_the_host) {
+    thread_pool pool;
+    struct sigaction before;
+    sigaction(SIGBUS, &(struct sigaction){.sa_handler = count_fault}, &before);
+    threads_initialize(&pool, &system_allocator, THREADS);
+    threads_start(&pool);
+    threads_run(THREADS, meet_and_fault, &(atomic_int){0}, &pool);
+    threads_destroy(&pool);
+    sigaction(SIGBUS, &before, NULL);
+    assert_int_equal(faults_handled, THREADS);
 }
 
 typedef struct hold {
