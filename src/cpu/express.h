@@ -42,10 +42,8 @@ location locate(expresser *state, int value, const position *where);
 location locate_part(expresser *state, int value, const position *where, bool is_imaginary);
 void express_store(expresser *state, int value, const position *where, int result);
 
-/* The index term, clamped to [0, highest]. Unless `fits` is NULL, that term gains the condition that clamping
- * changed nothing. */
-affine clamp_index(expresser *state, int index, int64_t highest, int *fits);
-/* Where an element of a gather's result, or of a scatter's updates, is in the operand. */
+/* Where an element of a gather's result, or of a scatter's updates, is in the operand, with its window
+ * clamped to fit. Unless `fits` is NULL, that term gains the condition that clamping changed nothing. */
 position *indexed_position(expresser *state, const instruction *step, const position *where, int *fits);
 /* Where an element of a box is in the operand that its starts, the last operands, place it in. */
 position *boxed_position(expresser *state, const instruction *step, const tz_dims *sizes,

@@ -97,7 +97,8 @@ static int express_pad(expresser *state, const instruction *step, const position
                    is_inside, element, padding);
 }
 
-affine clamp_index(expresser *state, int index, int64_t highest, int *fits) {
+/* The index term, clamped to [0, highest]. `fits` is as for indexed_position. */
+static affine clamp_index(expresser *state, int index, int64_t highest, int *fits) {
     static const compare_attributes equal = {COMPARE_EQ, false};
     formula *terms = state->terms;
     tz_dtype dtype = term_at(terms, index)->dtype;

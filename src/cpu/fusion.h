@@ -37,8 +37,6 @@ fusion *fuse(arena *work, const txpr *source, const int *donors, const bool *bou
 
 /* The variable whose storage this one reads. */
 int fusion_home(const fusion *fused, int value);
-/* Whether each axis of the operand is a run of the result's axes, so that no index needs dividing. */
-bool reshape_only_splits(const tz_dims *from, const tz_dims *to);
 
 /* Whether it takes the real or the imaginary part of complex numbers, which are always in memory. */
 bool unpacks_pairs(const txpr *source, const instruction *step);

@@ -44,7 +44,8 @@ typedef struct chooser {
     int route_count;
 } chooser;
 
-bool reshape_only_splits(const tz_dims *from, const tz_dims *to) {
+/* Whether each axis of the operand is a run of the result's axes, so that no index needs dividing. */
+static bool reshape_only_splits(const tz_dims *from, const tz_dims *to) {
     int next = 0;
     for (int axis = 0; axis < from->count; axis++) {
         int64_t covered = 1;

@@ -19,7 +19,3 @@ bool cse_rule(rewriter *sweep, const proposal *next) {
         next->results[i] = step->result + i;
     return true;
 }
-
-txpr *pass_cse(arena *holder, const txpr *source) {
-    return rewrite(holder, source, &(rewriting){.rules = {cse_rule}});
-}

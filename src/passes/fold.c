@@ -82,7 +82,3 @@ bool fold_rule(rewriter *sweep, const proposal *next) {
     evaluate(sweep, next);
     return true;
 }
-
-txpr *pass_fold(arena *holder, const txpr *source) {
-    return rewrite(holder, source, &(rewriting){.rules = {fold_rule}});
-}

@@ -6,16 +6,12 @@
 #include "txpr/txpr.h"
 
 txpr *pass_inline(arena *holder, const txpr *source);
-txpr *pass_fold(arena *holder, const txpr *source);
-txpr *pass_simplify(arena *holder, const txpr *source);
-txpr *pass_raise(arena *holder, const txpr *source);
-txpr *pass_cse(arena *holder, const txpr *source);
 txpr *pass_dce(arena *holder, const txpr *source);
 /* Its result shares the scalar regions of `source`. */
 txpr *pass_prune(arena *holder, const txpr *source);
 
-/* All of them. What is left has no call and nothing that STEERS, and makes no empty tensor but by a constant
- * or an opaque op. */
+/* These and every rule of rewrite.h. What is left has no call and nothing that STEERS, and makes no empty
+ * tensor but by a constant or an opaque op. */
 txpr *optimize(arena *holder, const txpr *source);
 /* The same, but it keeps the derivative too. */
 txpr *optimize_for_transform(arena *holder, const txpr *source);

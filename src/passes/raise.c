@@ -90,7 +90,3 @@ bool raise_rule(rewriter *sweep, const proposal *next) {
     next->results[0] = effect == ADDS_ZERO ? emit_plus_zero(sweep, totals) : totals;
     return true;
 }
-
-txpr *pass_raise(arena *holder, const txpr *source) {
-    return rewrite(holder, source, &(rewriting){.rules = {raise_rule}});
-}

@@ -66,7 +66,3 @@ bool simplify_rule(rewriter *sweep, const proposal *next) {
         next->results[0] = simpler;
     return simpler != ABSENT;
 }
-
-txpr *pass_simplify(arena *holder, const txpr *source) {
-    return rewrite(holder, source, &(rewriting){.rules = {simplify_rule}});
-}

@@ -46,10 +46,6 @@ void *object_hold(arena *holder, const void *self) {
     return (void *)self;
 }
 
-bool object_is_shared(const void *self) {
-    return atomic_load(&((object *)self)->references) > 1;
-}
-
 static void destroy(object *doomed) {
     tz_context *context = doomed->context;
     bool keeps_context = doomed->keeps_context;

@@ -29,7 +29,6 @@ void *object_retain(const void *self);
 void object_release(void *self);
 /* Retains the object until `holder` is destroyed. */
 void *object_hold(arena *holder, const void *self);
-bool object_is_shared(const void *self);
 
 /* Between these, this thread frees no object that calls a user. Any allocation may drop a cached object, so
  * they go around a lock whose holder allocates. */

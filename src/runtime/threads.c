@@ -1,14 +1,14 @@
 /* A job waits only for the workers that joined it: one that is asleep or descheduled costs nothing. */
 #include "runtime/threads.h"
 
+#include "base/clock.h"
 #include "base/lock.h"
 
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
-#include <time.h>
 
-enum { SPIN_NANOSECONDS = 100000, SPINS_PER_CLOCK_READ = 64, WORKER_STACK = 1 << 20 };
+enum { SPIN_MICROSECONDS = 100, SPINS_PER_CLOCK_READ = 64, WORKER_STACK = 1 << 20 };
 
 /* A crew's state is the job's number, whether it can still be joined, and how many workers are in it. */
 enum { MEMBERS = MOST_THREADS - 1, OPEN = MOST_THREADS, NEXT_JOB = 2 * MOST_THREADS };
@@ -42,18 +42,12 @@ static void relax(void) {
 #endif
 }
 
-static int64_t nanoseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
-
 static bool has_news(crew *team, uint64_t last_job) {
     return atomic_load(&team->state) / NEXT_JOB != last_job;
 }
 
 static void await_news(crew *team, uint64_t last_job) {
-    for (int64_t deadline = nanoseconds() + SPIN_NANOSECONDS; nanoseconds() < deadline;) {
+    for (double deadline = seconds_now() + SPIN_MICROSECONDS * 1e-6; seconds_now() < deadline;) {
         for (int spin = 0; spin < SPINS_PER_CLOCK_READ; spin++) {
             if (has_news(team, last_job))
                 return;

@@ -59,7 +59,7 @@ TEST_IN_ATTEMPT(splats_fold_at_any_size_and_round_at_each_op) {
     int sum = APPEND(source, TZ_OP_ADD, large, one);
     sum = APPEND(source, TZ_OP_ADD, sum, one);
     txpr_output(source, txpr_append(source, &(operation){TZ_OP_TRANSPOSE, .axes = &TZ_DIMS(1, 0)}, &sum, 1));
-    assert_string_equal(printed(work, pass_dce(work, pass_fold(work, source))),
+    assert_string_equal(printed(work, pass_dce(work, rewritten_by(work, fold_rule, source))),
                         "txpr () {\n  %0: f16[2,1073741824] = constant 2048\n  return %0\n}\n");
 }
 
@@ -69,7 +69,7 @@ static txpr *folded_padding(arena *work, int64_t low) {
     int value = append_number(source, SCALAR(TZ_I8), -1);
     pad_attributes pad = {TZ_DIMS(low), TZ_DIMS(0), TZ_DIMS(1)};
     txpr_output(source, txpr_append(source, &(operation){TZ_OP_PAD, .pad = &pad}, OPERANDS(x, value)));
-    return pass_dce(work, pass_fold(work, source));
+    return pass_dce(work, rewritten_by(work, fold_rule, source));
 }
 
 TEST_IN_ATTEMPT(other_constants_fold_only_while_they_are_small) {
@@ -111,7 +111,7 @@ TEST_IN_ATTEMPT(cse_swaps_only_commutative_operands) {
         txpr_output(source, APPEND(source, kind, a, b));
         txpr_output(source, APPEND(source, kind, b, a));
     }
-    txpr *shared = pass_cse(work, source);
+    txpr *shared = rewritten_by(work, cse_rule, source);
     assert_string_equal(op_names(work, shared), "add sub sub");
     assert_memory_equal(shared->outputs.at, ((int[]){2, 2, 3, 4}), 4 * sizeof(int));
 }
@@ -127,7 +127,7 @@ TEST_IN_ATTEMPT(cse_tells_attributes_and_regions_apart) {
         txpr_append(source, &(operation){TZ_OP_REDUCE, 1, &region, .axes = &TZ_DIMS(i % 2)},
                     OPERANDS(x, zero));
     }
-    assert_string_equal(op_names(work, pass_cse(work, source)),
+    assert_string_equal(op_names(work, rewritten_by(work, cse_rule, source)),
                         "constant constant reduce reduce reduce reduce");
 }
 

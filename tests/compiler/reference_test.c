@@ -8,15 +8,9 @@
 #define EXPECT_ELEMENTS(data, type, ...)                                                                     \
     assert_memory_equal(data, ((type[]){__VA_ARGS__}), sizeof((type[]){__VA_ARGS__}))
 
-/* A program of one op, whose operands are its inputs and whose results are its outputs. */
 static void **run_alone(arena *work, const operation *op, const tensor_type *const *types, int count,
                         const void *const *inputs) {
-    txpr *source = txpr_new(work, NULL);
-    for (int i = 0; i < count; i++)
-        txpr_input(source, types[i]);
-    for (int value = txpr_append(source, op, source->inputs.at, count); value < source->variables.count;
-         value++)
-        txpr_output(source, value);
+    txpr *source = program_of(work, op, types, count);
     txpr_verify(work, source);
     return run_reference(work, source, inputs);
 }
@@ -134,9 +128,9 @@ TEST_IN_ATTEMPT(the_padding_of_a_convolution_makes_nan_of_an_infinite_weight) {
     tz_dims axes = TZ_DIMS(0, 1, 2);
     tz_dims one = TZ_DIMS(1);
     convolution_attributes convolution = {axes, axes, axes, {one, one, one, TZ_DIMS(0), one, one}, 1, 1};
-    void **results = run_alone(work, &(operation){TZ_OP_CONVOLUTION, .convolution = &convolution},
-                               TYPES(TYPE(TZ_F32, 1, 1, 1), TYPE(TZ_F32, 1, 1, 1)),
-                               DATA(&(float){2}, &(float){INFINITY}));
+    void **results =
+        run_alone(work, &(operation){TZ_OP_CONVOLUTION, .convolution = &convolution},
+                  TYPES(TYPE(TZ_F32, 1, 1, 1), TYPE(TZ_F32, 1, 1, 1)), DATA(&(float){2}, &(float){INFINITY}));
     const float *padded = results[0];
     assert_true(isnan(padded[0]) && padded[1] == INFINITY);
 }

@@ -26,6 +26,10 @@ static void *add_object(arena *work, cache *table, int number, size_t bytes) {
     return value;
 }
 
+static bool is_shared(object *value) {
+    return atomic_load(&value->references) > 1;
+}
+
 TEST_IN_ATTEMPT(the_cache_drops_the_least_recently_used) {
     enum { HEAVY = 1000000, ROOM = 100 };
     cache table;
@@ -36,16 +40,16 @@ TEST_IN_ATTEMPT(the_cache_drops_the_least_recently_used) {
         add_object(work, &table, i, HEAVY);
         assert_ptr_equal(cache_find(work, &table, key_for(work, 0)), first);
     }
-    assert_false(object_is_shared(second));
+    assert_false(is_shared(second));
     for (int i = 1; i < 3 * ROOM; i++)
         assert_int_equal(cache_find(work, &table, key_for(work, i)) != NULL, i > 2 * ROOM);
 
-    assert_false(object_is_shared(add_object(work, &table, 0, HEAVY)));
+    assert_false(is_shared(add_object(work, &table, 0, HEAVY)));
     void *oversized = add_object(work, &table, -1, (size_t)2 * ROOM * HEAVY);
     assert_null(cache_find(work, &table, key_for(work, 0)));
-    assert_true(object_is_shared(oversized));
+    assert_true(is_shared(oversized));
     cache_destroy(&table);
-    assert_false(object_is_shared(oversized));
+    assert_false(is_shared(oversized));
 }
 
 TEST_IN_ATTEMPT(a_buffer_has_room_for_its_bytes_and_is_used_again) {

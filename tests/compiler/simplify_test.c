@@ -181,7 +181,7 @@ TEST_IN_ATTEMPT(each_rule_fires_and_changes_no_result) {
     for (int i = 0; i < rule_count; i++) {
         inputs in = inputs_new();
         txpr *before = program_of(work, in, rules[i].build(in));
-        txpr *after = pass_dce(work, pass_simplify(work, before));
+        txpr *after = pass_dce(work, rewritten_by(work, simplify_rule, before));
         if (strcmp(op_names(work, after), rules[i].remaining) != 0)
             fail_msg("%s leaves \"%s\", not \"%s\"", rules[i].name, op_names(work, after),
                      rules[i].remaining);

@@ -30,6 +30,20 @@ static void *exactly(arena *owner, size_t bytes) {
     return memory;
 }
 
+txpr *rewritten_by(arena *work, rewrite_rule *rule, const txpr *source) {
+    return rewrite(work, source, &(rewriting){.rules = {rule}});
+}
+
+txpr *program_of(arena *work, const operation *op, const tensor_type *const *types, int count) {
+    txpr *source = txpr_new(work, NULL);
+    for (int i = 0; i < count; i++)
+        txpr_input(source, types[i]);
+    for (int value = txpr_append(source, op, source->inputs.at, count); value < source->variables.count;
+         value++)
+        txpr_output(source, value);
+    return source;
+}
+
 void **run_reference(arena *work, txpr *source, const void *const *inputs) {
     program *compiled = NEW(work, program, 1);
     compiled->memory = arena_make(&work->allocator);

@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_H
 #define TESTS_SUPPORT_H
 
-#include "txpr/txpr.h"
+#include "passes/rewrite.h"
 
 #include <setjmp.h>
 
@@ -28,6 +28,11 @@ void expect_attempt(void (*body)(arena *work, void *data), void *data, tz_status
 
 int append_number(txpr *target, const tensor_type *type, double value);
 int append_less(txpr *target, int a, int b);
+
+/* One sweep with this rule alone. */
+txpr *rewritten_by(arena *work, rewrite_rule *rule, const txpr *source);
+/* A program of one op, whose operands are its inputs and whose results are its outputs. */
+txpr *program_of(arena *work, const operation *op, const tensor_type *const *types, int count);
 
 /* Runs the program on the reference evaluator, and returns its outputs. */
 void **run_reference(arena *work, txpr *source, const void *const *inputs);

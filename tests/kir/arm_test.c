@@ -139,14 +139,6 @@ static void pairs_keep_their_meaning(fixture *test) {
 
 /* Selection */
 
-static kir_value read_only(kir_function *function, int buffer, kir_value index, int64_t offset,
-                           int64_t stride) {
-    kir_access access = at(function, buffer, TZ_F32, index, offset);
-    access.stride = stride;
-    access.read_only = true;
-    return kir_load(function, access);
-}
-
 static void assert_contains(const char *lines, const char *part) {
     if (!strstr(lines, part) || strstr(lines, "undefined"))
         fail_msg("wanted \"%s\" in\n%s", part, lines);

@@ -188,3 +188,10 @@ int occurrences(const char *haystack, const char *needle) {
         count++;
     return count;
 }
+
+kir_value read_only(kir_function *function, int buffer, kir_value index, int64_t offset, int64_t stride) {
+    kir_access access = at(function, buffer, TZ_F32, index, offset);
+    access.stride = stride;
+    access.read_only = true;
+    return kir_load(function, access);
+}

@@ -46,6 +46,8 @@ bool same_scalar(tz_dtype dtype, scalar a, scalar b);
 int most_lanes(const fixture *test, tz_dtype dtype);
 /* Contiguous lanes of a buffer. */
 kir_access at(kir_function *function, int buffer, tz_dtype dtype, kir_value index, int64_t offset);
+/* A load of f32 from a buffer that nothing writes. */
+kir_value read_only(kir_function *function, int buffer, kir_value index, int64_t offset, int64_t stride);
 
 /* These finish the function. */
 kernel_code *compile(fixture *test, kir_function *function);

@@ -135,14 +135,6 @@ static const char *loop_from(fixture *test, kir_function *function, const char *
 
 enum { ROWS = 6, MOST_COLUMNS = 4, UNROLL = 4, DEPTH = 64 };
 
-static kir_value read_only(kir_function *function, int buffer, kir_value index, int64_t offset,
-                           int64_t stride) {
-    kir_access access = at(function, buffer, TZ_F32, index, offset);
-    access.stride = stride;
-    access.read_only = true;
-    return kir_load(function, access);
-}
-
 /* Two tiles of c = a b, one below the other. */
 static kir_function *build_matmul(fixture *test, int64_t columns) {
     int64_t lanes = most_lanes(test, TZ_F32), width = columns * lanes;

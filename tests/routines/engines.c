@@ -71,16 +71,6 @@ static void *before_a_fence(arena *work, size_t bytes) {
     return pages + usable - bytes;
 }
 
-static txpr *program_of(arena *work, const operation *op, const tensor_type *const *types, int count) {
-    txpr *source = txpr_new(work, NULL);
-    for (int i = 0; i < count; i++)
-        txpr_input(source, types[i]);
-    for (int value = txpr_append(source, op, source->inputs.at, count); value < source->variables.count;
-         value++)
-        txpr_output(source, value);
-    return source;
-}
-
 static const array *run_with(arena *work, const backend *engine, int threads, txpr *source,
                              const void *const *inputs) {
     tz_context *context = context_new(

@@ -65,8 +65,7 @@ static inline const kir_instruction *arm_instruction(const arm_emitter *emitter,
 
 /* Loads a constant with these 16 bytes. */
 void arm_load_bytes(arm_emitter *emitter, int reg, const void *data);
-/* These leave the flags alone. */
-void arm_load_splat(arm_emitter *emitter, int reg, kir_type type, int64_t bits);
+/* It leaves the flags alone. */
 void arm_fetch(arm_emitter *emitter, int reg, kir_value value);
 void arm_stash(arm_emitter *emitter, kir_value value, int reg);
 

@@ -45,7 +45,7 @@ static arm_opcode immediate_move(uint32_t bits) {
     return 0;
 }
 
-void arm_load_splat(arm_emitter *emitter, int reg, kir_type type, int64_t bits) {
+static void load_splat(arm_emitter *emitter, int reg, kir_type type, int64_t bits) {
     arm_opcode opcode = bits == 0 || bits == -1     ? with_byte(MOVI_WIDE, (uint8_t)bits)
                         : kir_lane_bytes(type) == 4 ? immediate_move((uint32_t)bits)
                                                     : 0;
@@ -73,7 +73,7 @@ void arm_fetch(arm_emitter *emitter, int reg, kir_value value) {
     else if (type == KIR_WORD)
         arm_move_number(&emitter->code, reg, source->immediate);
     else
-        arm_load_splat(emitter, reg, type, source->immediate);
+        load_splat(emitter, reg, type, source->immediate);
 }
 
 void arm_stash(arm_emitter *emitter, kir_value value, int reg) {
