@@ -38,8 +38,12 @@ fusion *fuse(arena *work, const txpr *source, const int *donors, const bool *bou
 /* The variable whose storage this one reads. */
 int fusion_home(const fusion *fused, int value);
 
+/* The role that the op has whatever its uses are, or else INLINED. */
+role fixed_role(const txpr *source, const instruction *step);
 /* Whether it takes the real or the imaginary part of complex numbers, which are always in memory. */
 bool unpacks_pairs(const txpr *source, const instruction *step);
+/* Whether it stores complex numbers, both parts at once. */
+bool writes_pairs(const txpr *source, const instruction *step);
 
 /* For each operand, the result that starts as a copy of it, or ABSENT. NULL for an op that has no such thing.
  */
