@@ -59,20 +59,31 @@ static void unmap(void *pages) {
     munmap(pages, *(size_t *)pages);
 }
 
-/* Full of NaN, with a page after it that cannot be touched. */
-static void *before_a_fence(arena *work, size_t bytes) {
+/* Full of NaN, and with one end against a page that cannot be touched. A page before all that holds the
+ * length. */
+static void *fenced(arena *work, size_t bytes, bool is_at_end) {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    size_t usable = (bytes / page + 2) * page;
-    char *pages = mmap(NULL, usable + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    assert_int_equal(mprotect(pages + usable, page, PROT_NONE), 0);
-    memset(pages, 0xFF, usable);
-    *(size_t *)pages = usable + page;
+    size_t usable = (bytes / page + 1) * page;
+    char *pages = mmap(NULL, usable + 3 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *start = memset(pages + 2 * page, 0xFF, usable);
+    assert_int_equal(mprotect(start - page, page, PROT_NONE), 0);
+    assert_int_equal(mprotect(start + usable, page, PROT_NONE), 0);
+    *(size_t *)pages = usable + 3 * page;
     arena_defer(work, unmap, pages);
-    return pages + usable - bytes;
+    return is_at_end ? start + usable - bytes : start;
 }
 
+/* One thread finds the fences after its buffers, and several find them before. */
 static const array *run_with(arena *work, const backend *engine, int threads, txpr *source,
-                             const void *const *inputs) {
+                             const array *operands) {
+    bool is_at_end = threads == 1;
+    const void **inputs = NEW(work, const void *, source->inputs.count);
+    for (int i = 0; i < source->inputs.count; i++) {
+        size_t bytes = type_bytes(&operands[i].type);
+        void *copy = fenced(work, bytes, is_at_end);
+        copy_bytes(copy, operands[i].data, bytes);
+        inputs[i] = copy;
+    }
     tz_context *context = context_new(
         &(tz_context_options){sizeof(tz_context_options), .threads = threads, .no_fallback = true}, engine);
     program compiled = {.memory = arena_make(&work->allocator)};
@@ -82,15 +93,17 @@ static const array *run_with(arena *work, const backend *engine, int threads, tx
     array *results = NEW(work, array, source->outputs.count);
     void **outputs = NEW(work, void *, source->outputs.count);
     for (int i = 0; i < source->outputs.count; i++) {
-        outputs[i] = before_a_fence(work, type_bytes(output_type(source, i)));
+        outputs[i] = fenced(work, type_bytes(output_type(source, i)), is_at_end);
         results[i] = (array){*output_type(source, i), outputs[i]};
     }
     size_t scratch_bytes = (size_t)round_up((int64_t)compiled.scratch_bytes, CACHE_LINE);
-    execution call = {inputs, outputs, before_a_fence(work, scratch_bytes), .host = &context->host};
+    execution call = {inputs, outputs, fenced(work, scratch_bytes, is_at_end), .host = &context->host};
     assert_int_equal(compiled.run(&compiled, &call), TZ_OK);
     is_running = false;
     arena_destroy(&compiled.memory);
     tz_context_release(context);
+    for (int i = 0; i < source->inputs.count; i++)
+        assert_memory_equal(inputs[i], operands[i].data, type_bytes(&operands[i].type));
     return results;
 }
 
@@ -100,20 +113,13 @@ const array *run_on(arena *work, int engine, const operation *op, const array *o
     if (!engines[engine])
         return NULL;
     const tensor_type **types = NEW(work, const tensor_type *, count);
-    void **inputs = NEW(work, void *, count);
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count; i++)
         types[i] = &operands[i].type;
-        inputs[i] = before_a_fence(work, type_bytes(types[i]));
-        copy_bytes(inputs[i], operands[i].data, type_bytes(types[i]));
-    }
     txpr *source = program_of(work, op, types, count);
-    const array *results = run_with(work, engines[engine], 1, source, (const void *const *)inputs);
-    const array *shared =
-        engine ? run_with(work, engines[engine], 3, source, (const void *const *)inputs) : results;
+    const array *results = run_with(work, engines[engine], 1, source, operands);
+    const array *shared = engine ? run_with(work, engines[engine], 3, source, operands) : results;
     for (int i = 0; i < source->outputs.count; i++)
         assert_memory_equal(results[i].data, shared[i].data, type_bytes(&results[i].type));
-    for (int i = 0; i < count; i++)
-        assert_memory_equal(inputs[i], operands[i].data, type_bytes(types[i]));
     return results;
 }
 
