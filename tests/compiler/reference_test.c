@@ -10,7 +10,7 @@
 
 static void **run_alone(arena *work, const operation *op, const tensor_type *const *types, int count,
                         const void *const *inputs) {
-    txpr *source = program_of(work, op, types, count);
+    txpr *source = program_of_op(work, op, types, count);
     txpr_verify(work, source);
     return run_reference(work, source, inputs);
 }

@@ -34,7 +34,7 @@ txpr *rewritten_by(arena *work, rewrite_rule *rule, const txpr *source) {
     return rewrite(work, source, &(rewriting){.rules = {rule}});
 }
 
-txpr *program_of(arena *work, const operation *op, const tensor_type *const *types, int count) {
+txpr *program_of_op(arena *work, const operation *op, const tensor_type *const *types, int count) {
     txpr *source = txpr_new(work, NULL);
     for (int i = 0; i < count; i++)
         txpr_input(source, types[i]);

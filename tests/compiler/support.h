@@ -32,7 +32,7 @@ int append_less(txpr *target, int a, int b);
 /* One sweep with this rule alone. */
 txpr *rewritten_by(arena *work, rewrite_rule *rule, const txpr *source);
 /* A program of one op, whose operands are its inputs and whose results are its outputs. */
-txpr *program_of(arena *work, const operation *op, const tensor_type *const *types, int count);
+txpr *program_of_op(arena *work, const operation *op, const tensor_type *const *types, int count);
 
 /* Runs the program on the reference evaluator, and returns its outputs. */
 void **run_reference(arena *work, txpr *source, const void *const *inputs);

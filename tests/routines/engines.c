@@ -115,7 +115,7 @@ const array *run_on(arena *work, int engine, const operation *op, const array *o
     const tensor_type **types = NEW(work, const tensor_type *, count);
     for (int i = 0; i < count; i++)
         types[i] = &operands[i].type;
-    txpr *source = program_of(work, op, types, count);
+    txpr *source = program_of_op(work, op, types, count);
     const array *results = run_with(work, engines[engine], 1, source, operands);
     const array *shared = engine ? run_with(work, engines[engine], 3, source, operands) : results;
     for (int i = 0; i < source->outputs.count; i++)
@@ -131,7 +131,7 @@ typedef struct application {
 
 static void apply(arena *work, void *data) {
     const application *given = data;
-    txpr *source = program_of(work, given->op, given->types, given->count);
+    txpr *source = program_of_op(work, given->op, given->types, given->count);
     reference_prepare(work, source, source->instructions.at);
 }
 

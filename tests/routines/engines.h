@@ -25,7 +25,7 @@ number entry(const array *matrices, int64_t item, int64_t row, int64_t column);
 double epsilon(tz_dtype dtype);
 
 /* The results on engine 0, the reference, or on a later one; NULL past the last. Those allow no fallback, and
- * must give the same bits with one thread as with three. Every buffer ends where a page does. */
+ * must give the same bits with one thread as with three. Every buffer has a fence at one end. */
 const array *run_on(arena *work, int engine, const operation *op, const array *operands, int count);
 
 /* The op must be refused, for operands of these types, with a message that has `part`. */
