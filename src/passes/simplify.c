@@ -17,8 +17,10 @@ static int emit_filled(rewriter *sweep, const tensor_type *type, int value) {
 static int without_empty_operand(rewriter *sweep, const proposal *next, const tensor_type *type, int index) {
     switch (next->op->kind) {
     case TZ_OP_DOT_GENERAL:
-    case TZ_OP_CONVOLUTION:
         return emit_splat(sweep, type, scalar_of(type->dtype, 0));
+    case TZ_OP_CONVOLUTION: /* the padding of an empty input still meets the kernel, which may hold NaN */
+        return is_empty(sweep, next->operands[1]) ? emit_splat(sweep, type, scalar_of(type->dtype, 0))
+                                                  : ABSENT;
     case TZ_OP_PAD:
     case TZ_OP_REDUCE:
         return emit_filled(sweep, type, next->operands[next->count / 2 + index]);

@@ -144,6 +144,23 @@ static void long_sums_keep_their_precision(void **state) {
     }
 }
 
+static void convolve_padded(const tz_set *in, tz_set *out, void *user) {
+    (void)user;
+    tz_convolution_options options = {sizeof options, .padding_low = TZ_DIMS(2), .padding_high = TZ_DIMS(1)};
+    tz_put(out, "y", tz_convolution(tz_get(in, "x"), tz_get(in, "kernel"), &options));
+}
+
+static void padding_meets_infinite_weights(void **state) {
+    (void)state;
+    for (int length = 0; length <= 3; length += 3) {
+        tz_set *inputs = tz_set_new();
+        tz_put(inputs, "x", tz_full(TZ_F32, TZ_DIMS(2, length, 1), 1));
+        tz_put(inputs, "kernel", tz_constant(TZ_F32, TZ_DIMS(2, 1, 2), (float[]){INFINITY, 1, 2, 3}));
+        assert_engines_agree(tz_function_new("padded", convolve_padded, NULL, NULL), inputs,
+                             (comparison){"padding", .checks_passes = true});
+    }
+}
+
 static void read_inexact_results(const char *isa, int threads, float *out_results, size_t bytes) {
     tz_context *context = NULL;
     tz_error error;
@@ -187,6 +204,7 @@ int main(int argument_count, char **arguments) {
         cmocka_unit_test(long_reductions_are_exact),
         cmocka_unit_test(rows_of_a_large_table_are_gathered_and_summed),
         cmocka_unit_test(long_sums_keep_their_precision),
+        cmocka_unit_test(padding_meets_infinite_weights),
         cmocka_unit_test(results_do_not_depend_on_the_threads),
     };
     return cmocka_run_group_tests(tests, engines_open, engines_close);
