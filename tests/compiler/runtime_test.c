@@ -180,11 +180,12 @@ static void meet_and_fault(void *arrived, int thread) {
 /* That is what reading a mapped file gives once the file has been cut short. */
 TEST(a_fault_on_a_worker_reaches_the_handler_of_the_host) {
     thread_pool pool;
+    atomic_int arrived = 0;
     struct sigaction before;
     sigaction(SIGBUS, &(struct sigaction){.sa_handler = count_fault}, &before);
     threads_initialize(&pool, &system_allocator, THREADS);
     threads_start(&pool);
-    threads_run(THREADS, meet_and_fault, &(atomic_int){0}, &pool);
+    threads_run(THREADS, meet_and_fault, &arrived, &pool);
     threads_destroy(&pool);
     sigaction(SIGBUS, &before, NULL);
     assert_int_equal(faults_handled, THREADS);
