@@ -23,11 +23,18 @@ typedef struct leaf {
     bool is_aligned; /* taken element for element */
 } leaf;
 
+/* The last root, plus one, that reached an instruction; and the last that took another element than its own.
+ */
+typedef struct visit {
+    int by;
+    int apart_by;
+} visit;
+
 typedef struct grouper {
     arena *work;
     fusion *fused;
     cluster *clusters; /* each named by an instruction; `group_numbers` holds these names until the end */
-    int *visitors;     /* for each instruction, the last root plus one that reached it */
+    visit *visits;     /* for each instruction */
     ARRAY(leaf) leaves;
     ARRAY(leaf) pending;
 } grouper;
@@ -67,11 +74,15 @@ static cluster find_leaves(grouper *state, int root) {
         if (producer == ABSENT || fused->roles[producer] != INLINED) {
             int home = fusion_home(fused, next.value);
             PUSH(state->work, state->leaves, (leaf){home, next.is_aligned && home == next.value});
-        } else if (state->visitors[producer] != root + 1) {
-            state->visitors[producer] = root + 1;
-            own.size++;
-            visit_operands(state, &fused->source->instructions.at[producer], next.is_aligned);
+            continue;
         }
+        /* What is inlined twice may be aligned on one way to it, and not on the other. */
+        visit *last = &state->visits[producer];
+        if ((next.is_aligned ? last->by : last->apart_by) == root + 1)
+            continue;
+        own.size += last->by != root + 1;
+        *last = (visit){root + 1, next.is_aligned ? last->apart_by : root + 1};
+        visit_operands(state, &fused->source->instructions.at[producer], next.is_aligned);
     }
     return own;
 }
@@ -181,7 +192,7 @@ static void list_groups(grouper *state) {
 void form_groups(arena *work, fusion *fused) {
     const txpr *source = fused->source;
     int count = source->instructions.count;
-    grouper state = {work, fused, .clusters = NEW(work, cluster, count), .visitors = NEW(work, int, count)};
+    grouper state = {work, fused, .clusters = NEW(work, cluster, count), .visits = NEW(work, visit, count)};
     for (int number = 0; number < count; number++) {
         fused->group_numbers[number] = ABSENT;
         if (fused->roles[number] >= MAPPED)

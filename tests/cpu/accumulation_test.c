@@ -144,6 +144,26 @@ static void long_sums_keep_their_precision(void **state) {
     }
 }
 
+/* The relu is cheap enough to be inlined twice: once as it is, and once under a view. */
+static void use_totals_twice(const tz_set *in, tz_set *out, void *user) {
+    int way = *(const int *)user;
+    tz_tensor *x = tz_get(in, "x");
+    tz_tensor *totals =
+        tz_relu(way & 1 ? tz_matmul(x, x) : tz_sum(tz_mul(x, tz_expand_dims(x, 1)), TZ_DIMS(0), false));
+    tz_tensor *moved = way & 2 ? tz_reverse(totals, TZ_DIMS(1)) : tz_transpose(totals, TZ_DIMS(1, 0));
+    tz_put(out, "y", way & 4 ? tz_sub(moved, totals) : tz_sub(totals, moved));
+}
+
+static void an_epilogue_never_reads_the_totals_of_other_points(void **state) {
+    (void)state;
+    uint64_t seed = 1;
+    tz_set *inputs = tz_set_new();
+    tz_put(inputs, "x", small_numbers(&seed, TZ_F32, TZ_DIMS(19, 19), 3));
+    for (int way = 0; way < 8; way++)
+        assert_engines_agree(tz_function_new("twice", use_totals_twice, &way, NULL), inputs,
+                             (comparison){.label = "totals"});
+}
+
 static void convolve_padded(const tz_set *in, tz_set *out, void *user) {
     (void)user;
     tz_convolution_options options = {sizeof options, .padding_low = TZ_DIMS(2), .padding_high = TZ_DIMS(1)};
@@ -204,6 +224,7 @@ int main(int argument_count, char **arguments) {
         cmocka_unit_test(long_reductions_are_exact),
         cmocka_unit_test(rows_of_a_large_table_are_gathered_and_summed),
         cmocka_unit_test(long_sums_keep_their_precision),
+        cmocka_unit_test(an_epilogue_never_reads_the_totals_of_other_points),
         cmocka_unit_test(padding_meets_infinite_weights),
         cmocka_unit_test(results_do_not_depend_on_the_threads),
     };
