@@ -118,7 +118,12 @@ tz_tensor *partner(grower *state, tz_tensor *x) {
     return sometimes(state, 8) ? tz_integer(pick(state, 0, 3)) : operand(state, tz_tensor_dtype(x), shape);
 }
 
+/* An empty tensor counts as large as its sums along the empty axes would be. */
 bool is_usable(const grower *state, tz_tensor *x) {
-    return tz_tensor_status(x, NULL) == TZ_OK && tz_tensor_elements(x) <= largest_tensor(state) &&
-           rank_of(x) <= 6;
+    tz_dims shape = tz_tensor_shape(x);
+    double elements = 1;
+    for (int axis = 0; axis < shape.count; axis++)
+        elements *= (double)max64(1, shape.at[axis]);
+    return tz_tensor_status(x, NULL) == TZ_OK && elements <= (double)largest_tensor(state) &&
+           shape.count <= 6;
 }

@@ -293,7 +293,9 @@ static tz_tensor *grow_running_window(grower *state, tz_tensor *x) {
     *padding = dims_filled(rank_of(x), 0);
     window.shape.at[axis] = size;
     padding->at[axis] = size - 1;
-    return sometimes(state, 2) ? tz_reduce_window(summable(state, x), TZ_SUM, NULL, &window)
+    /* A short one rounds at each step, in another order once it is raised, and bf16 is whole only to 256. */
+    tz_tensor *terms = tz_tensor_dtype(x) == TZ_BF16 ? tz_sign(x) : summable(state, x);
+    return sometimes(state, 2) ? tz_reduce_window(terms, TZ_SUM, NULL, &window)
                                : tz_reduce_window(x, TZ_MAX, NULL, &window);
 }
 
