@@ -138,9 +138,9 @@ static void check(operation op, tz_dtype dtype) {
     tz_scope_begin(NULL);
     tz_set *inputs = tz_set_new();
     tz_put(inputs, "x", awkward_values(dtype));
-    assert_engines_agree(
-        tz_function_new("pairs", apply_to_pairs, &op, NULL), inputs,
-        (comparison){label, NULL, is_exact ? 0 : epsilons[dtype], is_exact ? 0 : smallest[dtype], true});
+    assert_engines_agree(tz_function_new("pairs", apply_to_pairs, &op, NULL), inputs,
+                         (comparison){label, NULL, is_exact ? 0 : epsilons[dtype],
+                                      is_exact ? 0 : smallest[dtype], .checks_zero_sign = true});
     tz_scope_end();
 }
 
