@@ -18,7 +18,7 @@ DATASET = dataset-fashion-mnist
 configure = cmake -S . -B $(BUILD) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF $(OPTIONS) $(1) >/dev/null
 compile = cmake --build $(BUILD) --parallel $(JOBS) $(addprefix --target ,$(1))
 
-.PHONY: all install package demo gpt2 test test-package test-threads test-openblas test-upstream test-cross test-jax fuzz plugin mpi test-devices check-gpu bench bench-gpt2 lint clean
+.PHONY: all install package demo gpt2 test test-package test-threads test-openblas test-upstream test-cross test-jax test-random fuzz plugin mpi test-devices check-gpu bench bench-gpt2 lint clean
 
 all:
 	@tools/install-packages $(TOOLCHAIN)
@@ -98,6 +98,12 @@ test-cross:
 	@if [ -f $(SHARED)/stablehlo-tests.tar.xz ]; then \
 	    tests/upstream.sh $(BUILD)/tenzr $(SHARED)/stablehlo-tests.tar.xz $(CURDIR)/tools/other-cpu run; \
 	else echo "Skipping StableHLO's test files, which $(SHARED) lacks"; fi
+
+test-random:
+	@tools/install-packages $(TOOLCHAIN) libcmocka-dev
+	@$(call configure,-DTENZR_TESTS=ON)
+	@$(call compile,cpu_random_graph_test)
+	@$(BUILD)/tests/cpu_random_graph_test 1 100000
 
 fuzz:
 	@BUILD=$(BUILD)/fuzz JOBS=$(JOBS) tests/fuzz/run.sh $(FUZZ_SECONDS)

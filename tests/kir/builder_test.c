@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <string.h>
 
-static kir_value read_only(kir_function *function, int buffer, kir_value index) {
+static kir_value read_at(kir_function *function, int buffer, kir_value index) {
     kir_access access = at(function, buffer, TZ_F32, index, 0);
     access.read_only = true;
     return kir_load(function, access);
@@ -18,8 +18,8 @@ static kir_value count_to(kir_function *function, int64_t end, kir_value *carrie
 
 static void equal_values_are_one(fixture *test) {
     kir_function *function = kir_begin(test->work, test->target, 4);
-    kir_value task = kir_task(function), a = read_only(function, 0, task), b = read_only(function, 1, task);
-    assert_int_equal(read_only(function, 0, task), a);
+    kir_value task = kir_task(function), a = read_at(function, 0, task), b = read_at(function, 1, task);
+    assert_int_equal(read_at(function, 0, task), a);
     assert_int_equal(kir_binary(function, KIR_ADD, a, b), kir_binary(function, KIR_ADD, b, a));
     assert_int_equal(kir_immediate(function, KIR_MUL, a, 1), a);
     assert_int_not_equal(kir_immediate(function, KIR_ADD, a, 0), a);
@@ -39,7 +39,7 @@ static void equal_values_are_one(fixture *test) {
 static void values_are_placed_as_far_out_as_they_can_be(fixture *test) {
     kir_function *function = kir_begin(test->work, &x86_avx2, 4);
     kir_value i = count_to(function, 3, NULL, 0), j = count_to(function, 5, NULL, 0);
-    kir_value row = kir_unary(function, KIR_SQRT, read_only(function, 0, i));
+    kir_value row = kir_unary(function, KIR_SQRT, read_at(function, 0, i));
     kir_unary(function, KIR_FLOOR, row);
     kir_if_begin(function, j, NULL, 0);
     kir_value index = kir_binary(function, KIR_ADD, kir_immediate(function, KIR_ADD, j, 2), i);
@@ -73,7 +73,7 @@ static void values_are_placed_as_far_out_as_they_can_be(fixture *test) {
 
 static void idle_regions_leave_nothing(fixture *test) {
     kir_function *function = kir_begin(test->work, test->target, 4);
-    kir_value task = kir_task(function), x = read_only(function, 0, task), unused = x, before = x;
+    kir_value task = kir_task(function), x = read_at(function, 0, task), unused = x, before = x;
     assert_int_equal(kir_loop_begin(function, task, kir_immediate(function, KIR_ADD, task, 4), 4, &x, 1),
                      task);
     kir_if_begin(function, kir_word(function, 1), &x, 1);
@@ -118,7 +118,7 @@ static void control_depends_on_data(fixture *test) {
 
 static text key_of(fixture *test, int lanes, double factor, int first_lane, bool with_unused_values) {
     kir_function *function = kir_begin(test->work, test->target, lanes);
-    kir_value x = read_only(function, 0, KIR_NONE);
+    kir_value x = read_at(function, 0, KIR_NONE);
     if (with_unused_values)
         kir_shuffle(function, x, kir_real(function, KIR_F32, 9), (int[MOST_LANES]){5, 1, 5});
     x = kir_shuffle(function, x, x, (int[MOST_LANES]){first_lane});
