@@ -16,6 +16,7 @@ from running import noise
 
 CALLBACK = ctypes.CFUNCTYPE(None, Tensor, Tensor, c_void_p)
 PADDINGS = {"VALID": 0, "SAME": 1}
+SAFETENSORS = 2
 KEY = np.array([7, 11], "u4")
 DECAY_FIELDS = {"weight_decay": c_double, "exempt_vectors": c_bool, "exempt": c_char_p}
 FIELDS = {
@@ -262,7 +263,7 @@ class Optimisers(LibraryTest):
             return x - 0.05 * (direction + (0.1 * x if x.ndim > 1 else 0))
 
         chosen = options("adam", beta1=0.8, beta2=0.95, epsilon=1e-3, weight_decay=0.1, exempt_vectors=True)
-        self.follow("adam", handle("adam_init", as_set(self.parameters)), chosen, formula)
+        self.follow("adam", handle("adam_init", as_set(self.parameters), None), chosen, formula)
 
     def test_clipping(self):
         norm = np.linalg.norm(np.concatenate([x.ravel() for x in self.parameters.values()]))
@@ -286,13 +287,13 @@ class Optimisers(LibraryTest):
 
     def test_checkpoints_are_plain_safetensors(self):
         path = str(self.folder / "state.safetensors")
-        state = handle("adam_init", as_set(self.parameters))
-        self.assertEqual(call("checkpoint_save", c_int, state, path, None), 0)
+        state = handle("adam_init", as_set(self.parameters), None)
+        self.assertEqual(call("set_save", c_int, state, path, SAFETENSORS, None), 0)
         saved = safetensors.numpy.load_file(path)
         np.testing.assert_equal(saved, as_arrays(state))
         changed = {name: np.asarray(array + 1) for name, array in saved.items()}
         safetensors.numpy.save_file(changed, path)
-        np.testing.assert_equal(as_arrays(handle("checkpoint_restore", path, state)), changed)
+        np.testing.assert_equal(as_arrays(handle("set_restore", path, state)), changed)
 
 
 if __name__ == "__main__":
