@@ -62,7 +62,7 @@ static void emit(arena *work, void *data) {
     } else {
         function_require("emit", function);
         REQUIRE(job->stage < TZ_STAGE_AST, "emit: only a Toy program has this stage, and %s is not one",
-                function->name);
+                tz_function_name(function));
         const tz_set *inputs = function_arrange(function, job->inputs);
         print_stage(work, &out, job->stage, function_trace(work, function, inputs), inputs);
     }
