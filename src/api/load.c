@@ -47,8 +47,7 @@ static void load(arena *work, void *data) {
     tz_load_options options;
     byte_span source = job->source;
     REQUIRE(source.data, "load: the %s is NULL", job->is_file ? "path" : "text");
-    REQUIRE(options_read(&options, sizeof options, job->options),
-            "load: the size of its options is not set, or they use a field that this version lacks");
+    REQUIRE(options_read(&options, sizeof options, job->options), OPTIONS_REFUSED, "load");
     if (!options.name)
         options.name = job->is_file ? source.data : "<text>";
     if (job->is_file)

@@ -103,6 +103,19 @@ bool dims_are_axes(const tz_dims *axes, int rank) {
     return true;
 }
 
+bool dims_broadcast(const tz_dims *a, const tz_dims *b, tz_dims *out_shape) {
+    const tz_dims *shorter = a->count < b->count ? a : b;
+    *out_shape = a->count < b->count ? *b : *a;
+    for (int i = 0; i < shorter->count; i++) {
+        int64_t *size = &out_shape->at[out_shape->count - shorter->count + i];
+        if (*size == 1)
+            *size = shorter->at[i];
+        else if (shorter->at[i] != *size && shorter->at[i] != 1)
+            return false;
+    }
+    return true;
+}
+
 int64_t dims_product(const tz_dims *dims) {
     int64_t product = 1;
     for (int i = 0; i < dims->count; i++)

@@ -57,6 +57,8 @@ bool dims_all(const tz_dims *dims, int64_t value);
 bool dims_increase(const tz_dims *dims);
 /* Whether these are distinct axes of a tensor of `rank`. */
 bool dims_are_axes(const tz_dims *axes, int rank);
+/* By NumPy's rule. False if the shapes do not fit together. */
+bool dims_broadcast(const tz_dims *a, const tz_dims *b, tz_dims *out_shape);
 int64_t dims_product(const tz_dims *dims);
 int64_t dims_dot(const tz_dims *a, const tz_dims *b);
 tz_dims dims_strides(const tz_dims *shape);

@@ -10,7 +10,6 @@
 typedef struct loaded {
     object header;
     arena memory;
-    toy_form form;
     const toy_syntax *syntax;
     const toy_module *module;
     const toy_function *entry;
@@ -93,6 +92,7 @@ static void print_source(arena *work, text *out, tz_function *function, const tz
 typedef struct loading {
     tz_function *function;
     byte_span source;
+    toy_form form;
     const tz_load_options *options;
 } loading;
 
@@ -113,7 +113,7 @@ static void load(arena *work, void *data) {
     loaded *program = job->function->user;
     arena *owner = &program->memory;
     const char *file = job->options->name;
-    if (program->form == TOY_SOURCE)
+    if (job->form == TOY_SOURCE)
         program->syntax = toy_parse(owner, file, job->source);
     program->module = program->syntax ? toy_generate(owner, work, program->syntax)
                                       : toy_read(owner, work, file, job->source);
@@ -130,13 +130,12 @@ tz_function *toy_function_load(arena *work, byte_span source, toy_form form, con
     tz_context *context = scope_context(NULL);
     loaded *program = object_new(work, context, sizeof *program, finalize);
     program->memory = arena_make(&context->allocator);
-    program->form = form;
     tz_function *function = tz_function_new(options->function ? options->function : "main", trace_program,
                                             object_retain(program), object_release);
     function_require("load", function);
     function->print_source = print_source;
     tz_error error;
-    if (attempt_in_scope(load, &(loading){function, source, options}, &error) != TZ_OK)
+    if (attempt_in_scope(load, &(loading){function, source, form, options}, &error) != TZ_OK)
         function->error = arena_copy(&function->memory, &error, sizeof error);
     return function;
 }

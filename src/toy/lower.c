@@ -63,13 +63,6 @@ static value lower_literal(arena *work, const toy_literal *literal) {
     return (value){.members = members};
 }
 
-static tz_tensor *transpose(tz_tensor *x) {
-    tz_dims axes = {0};
-    for (int axis = rank_of(x) - 1; axis >= 0; axis--)
-        dims_push(&axes, axis);
-    return permute(x, axes);
-}
-
 static void fill_callee(arena *work, tz_set *out, const void *data) {
     const lowering_state *call = data;
     toy_lower(work, call->function, call->in, out);
@@ -120,7 +113,7 @@ static value lower_op(lowering_state *state, const toy_op *op, const value *oper
     case TOY_DIV:
         return of_tensor(arithmetic[op->kind - TOY_ADD](x[0], x[1]));
     case TOY_TRANSPOSE:
-        return of_tensor(transpose(x[0]));
+        return of_tensor(tz_transpose(x[0], TZ_NO_DIMS));
     case TOY_RESHAPE:
         return of_tensor((rank_of(x[0]) == 0 ? broadcast_to : reshape_to)(x[0], op->type->shape));
     case TOY_APPLY:

@@ -22,14 +22,9 @@ static const toy_type *broadcast(const checking *site, const toy_type *a, const 
     if (a->kind == TOY_UNRANKED || b->kind == TOY_UNRANKED)
         return &toy_unranked;
     const toy_type *longer = a->shape.count < b->shape.count ? b : a;
-    const tz_dims *shorter = longer == a ? &b->shape : &a->shape;
-    tz_dims shape = longer->shape;
-    for (int i = 0; i < shorter->count; i++) {
-        int64_t *size = &shape.at[shape.count - shorter->count + i];
-        *size = *size == 1 ? shorter->at[i] : *size;
-        REQUIRE(*size == shorter->at[i] || shorter->at[i] == 1,
-                "%s: shapes %s and %s cannot be broadcast together", site->name, DESCRIBE(a), DESCRIBE(b));
-    }
+    tz_dims shape;
+    REQUIRE(dims_broadcast(&a->shape, &b->shape, &shape), "%s: shapes %s and %s cannot be broadcast together",
+            site->name, DESCRIBE(a), DESCRIBE(b));
     return dims_equal(&shape, &longer->shape) ? longer : toy_ranked(site->owner, shape);
 }
 

@@ -2,14 +2,9 @@
 #include "txpr/infer_rules.h"
 
 tz_dims infer_broadcast_shape(const char *op, const tz_dims *a, const tz_dims *b) {
-    const tz_dims *shorter = a->count < b->count ? a : b;
-    tz_dims shape = a->count < b->count ? *b : *a;
-    for (int i = 0; i < shorter->count; i++) {
-        int64_t *size = &shape.at[shape.count - shorter->count + i];
-        REQUIRE(*size == shorter->at[i] || *size == 1 || shorter->at[i] == 1,
-                "%s: shapes %s and %s cannot be broadcast together", op, DIMS_TEXT(*a), DIMS_TEXT(*b));
-        *size = *size == 1 ? shorter->at[i] : *size;
-    }
+    tz_dims shape;
+    REQUIRE(dims_broadcast(a, b, &shape), "%s: shapes %s and %s cannot be broadcast together", op,
+            DIMS_TEXT(*a), DIMS_TEXT(*b));
     return shape;
 }
 
