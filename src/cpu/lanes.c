@@ -1,6 +1,6 @@
 #include "cpu/lanes.h"
 
-#include "kir/functions.h"
+#include "kir/elementary.h"
 
 #include <math.h>
 

@@ -55,6 +55,8 @@ typedef struct kir_allocator {
 
 kir_node *kir_analyze(arena *work, const kir_function *function, const kir_machine *machine);
 int kir_carry_count(const kir_function *function, kir_value begin);
+/* The last of the results that follow the end of a region, or that end if there are none. */
+kir_value kir_last_result(const kir_function *function, kir_value end);
 void kir_assign_slots(kir_allocator *state);
 
 /* allocate.c */

@@ -76,7 +76,7 @@ static void check_constant_operand(const kir_function *function, kir_operator op
     int64_t number = 0;
     if (op == KIR_DIV || op == KIR_REM)
         ENSURE(kir_known_word(function, b, &number) && number > 0);
-    if (op >= KIR_SHIFT_LEFT && op <= KIR_SHIFT_RIGHT_UNSIGNED)
+    if (kir_is_shift(op))
         ENSURE(kir_known_word(function, b, &number) && number >= 0 && number < 64);
 }
 
@@ -131,7 +131,7 @@ kir_value kir_select(kir_function *function, kir_value condition, kir_value if_t
     ENSURE(condition_type == KIR_WORD || (kir_is_mask(condition_type) && type != KIR_WORD));
     if (if_true == if_false)
         return if_true;
-    if (kir_at(function, condition)->opcode == KIR_CONSTANT)
+    if (kir_is_any_splat(function, condition))
         return kir_at(function, condition)->immediate ? if_true : if_false;
     if (kir_at(function, condition)->opcode == KIR_NOT)
         return kir_select(function, kir_at(function, condition)->operand[0], if_false, if_true);

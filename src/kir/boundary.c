@@ -272,9 +272,7 @@ void kir_enter_region(kir_allocator *state, kir_value begin) {
 /* The results take over the registers of their carries. Then those that were carried in slots are fetched. */
 static void define_results(kir_allocator *state, kir_value end) {
     const kir_function *function = state->function;
-    kir_value last = end;
-    while (last + 1 < function->code.count && kir_at(function, last + 1)->opcode == KIR_RESULT)
-        last++;
+    kir_value last = kir_last_result(function, end);
     for (int from_slots = 0; from_slots < 2; from_slots++) {
         for (kir_value result = end + 1; result <= last; result++) {
             kir_value carry = kir_at(function, result)->operand[0];

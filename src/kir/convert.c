@@ -39,7 +39,7 @@ static kir_value convert_constant(kir_function *function, kir_value x, kir_type 
                    ? kir_real(function, type, number)
                    : kir_splat(function, type, fabs(number) < 0x1p63 ? (int64_t)number : INT64_MIN);
     }
-    if (kir_at(function, x)->opcode == KIR_CONSTANT)
+    if (kir_is_any_splat(function, x))
         return kir_is_float(type)
                    ? kir_real(function, type, type == KIR_F32 ? (float)bits[0] : (double)bits[0])
                    : kir_splat(function, type, bits[0]);
@@ -93,7 +93,7 @@ kir_value kir_bitcast(kir_function *function, kir_value x, kir_type type) {
         return x;
     ENSURE(from > KIR_WORD && type > KIR_WORD && !kir_is_mask(from) && !kir_is_mask(type));
     ENSURE(kir_lane_bytes(from) == kir_lane_bytes(type));
-    if (kir_at(function, x)->opcode == KIR_CONSTANT)
+    if (kir_is_any_splat(function, x))
         return kir_splat(function, type, kir_at(function, x)->immediate);
     return reinterpret(function, x, type);
 }

@@ -3,10 +3,6 @@
 
 #include <math.h>
 
-static bool is_splat(const kir_function *function, kir_value value) {
-    return kir_at(function, value)->opcode == KIR_CONSTANT;
-}
-
 /* Constants */
 
 static double evaluate_real_unary(kir_operator op, double x) {
@@ -114,102 +110,13 @@ static kir_value evaluate(kir_function *function, kir_operator op, kir_value a, 
         return result_type == type ? kir_real(function, type, result)
                                    : kir_splat(function, result_type, result != 0);
     }
-    bool uniform = is_splat(function, a) && is_splat(function, b);
+    bool uniform = kir_is_any_splat(function, a) && kir_is_any_splat(function, b);
     int64_t bits[KIR_MAX_LANES] = {0};
     for (int lane = 0; lane < (uniform ? 1 : function->lanes); lane++)
         bits[lane] =
             (int64_t)evaluate_integer(op, 8 * (uint64_t)kir_lane_bytes(type),
                                       kir_lane_bits(function, a, lane), kir_lane_bits(function, b, lane));
     return uniform ? kir_splat(function, result_type, bits[0]) : kir_integers(function, result_type, bits);
-}
-
-/* Sums of words
- *
- * An index is kept as ((outermost + ...) + innermost) + constant, however the client wrote it. Each loop
- * then adds only its own term, and the constant ends up in an addressing mode. */
-
-kir_sum kir_split_sum(const kir_function *function, kir_value word) {
-    kir_sum sum = {.inner = word};
-    const kir_instruction *add = kir_at(function, word);
-    if (add->opcode == KIR_CONSTANT)
-        return (kir_sum){.constant = add->immediate};
-    if (add->opcode == KIR_ADD && is_splat(function, add->operand[1])) {
-        sum = (kir_sum){.inner = add->operand[0], .constant = kir_at(function, add->operand[1])->immediate};
-        add = kir_at(function, sum.inner);
-    }
-    if (add->opcode == KIR_ADD &&
-        kir_depth(function, add->operand[0]) < kir_depth(function, add->operand[1])) {
-        sum.outer = add->operand[0];
-        sum.inner = add->operand[1];
-    }
-    return sum;
-}
-
-static kir_value add_terms(kir_function *function, kir_value a, kir_value b) {
-    if (!a || !b)
-        return a ? a : b;
-    int deeper = kir_depth(function, a) - kir_depth(function, b);
-    bool swap = deeper > 0 || (deeper == 0 && a > b);
-    return kir_make(function, KIR_ADD, KIR_WORD, swap ? b : a, swap ? a : b);
-}
-
-static kir_value join_sum(kir_function *function, kir_sum sum) {
-    kir_value terms = add_terms(function, sum.outer, sum.inner);
-    if (terms && sum.constant == 0)
-        return terms;
-    kir_value constant = kir_word(function, sum.constant);
-    return terms ? kir_make(function, KIR_ADD, KIR_WORD, terms, constant) : constant;
-}
-
-/* The recursion here and in scale_word goes one region further out at each level. */
-static kir_value add_words(kir_function *function, kir_value a, kir_value b) {
-    if (!a || !b)
-        return a ? a : b;
-    kir_sum x = kir_split_sum(function, a), y = kir_split_sum(function, b);
-    kir_sum sum = {.constant = (int64_t)((uint64_t)x.constant + (uint64_t)y.constant)};
-    int deeper = kir_depth(function, x.inner) - kir_depth(function, y.inner);
-    if (deeper == 0) {
-        sum.outer = add_words(function, x.outer, y.outer);
-        sum.inner = add_terms(function, x.inner, y.inner);
-    } else {
-        kir_sum deep = deeper > 0 ? x : y, shallow = deeper > 0 ? y : x;
-        sum.outer = add_words(function, deep.outer, add_terms(function, shallow.outer, shallow.inner));
-        sum.inner = deep.inner;
-    }
-    return join_sum(function, sum);
-}
-
-static kir_value scale_term(kir_function *function, kir_value term, uint64_t factor) {
-    const kir_instruction *product = kir_at(function, term);
-    if (product->opcode == KIR_MUL && is_splat(function, product->operand[1])) {
-        factor *= (uint64_t)kir_at(function, product->operand[1])->immediate;
-        term = product->operand[0];
-    }
-    if (!term || factor == 0)
-        return KIR_NONE;
-    return factor == 1 ? term
-                       : kir_make(function, KIR_MUL, KIR_WORD, term, kir_word(function, (int64_t)factor));
-}
-
-static kir_value scale_word(kir_function *function, kir_value word, uint64_t factor) {
-    kir_sum sum = kir_split_sum(function, word);
-    kir_value outer = sum.outer ? scale_word(function, sum.outer, factor) : KIR_NONE;
-    kir_sum rest = {.inner = scale_term(function, sum.inner, factor),
-                    .constant = (int64_t)((uint64_t)sum.constant * factor)};
-    return add_words(function, outer, join_sum(function, rest));
-}
-
-static kir_value fold_words(kir_function *function, kir_operator op, kir_value a, kir_value b) {
-    uint64_t constant = (uint64_t)kir_at(function, b)->immediate;
-    if (op == KIR_ADD)
-        return add_words(function, a, b);
-    if (op == KIR_SUB)
-        return add_words(function, a, scale_word(function, b, UINT64_MAX));
-    if (op == KIR_MUL && is_splat(function, b))
-        return scale_word(function, a, constant);
-    if (op == KIR_SHIFT_LEFT)
-        return scale_word(function, a, UINT64_C(1) << constant);
-    return KIR_NONE;
 }
 
 /* Identities */
@@ -283,7 +190,7 @@ static kir_value fold_integer_constant(kir_function *function, kir_operator op, 
 static kir_value fold_rotation(kir_function *function, kir_value a, kir_value b) {
     const kir_instruction *left = kir_at(function, a), *right = kir_at(function, b);
     if (left->opcode != KIR_SHIFT_LEFT || right->opcode != KIR_SHIFT_RIGHT_UNSIGNED ||
-        left->operand[0] != right->operand[0] || !is_splat(function, left->operand[1]))
+        left->operand[0] != right->operand[0] || !kir_is_any_splat(function, left->operand[1]))
         return KIR_NONE;
     int64_t count = kir_at(function, left->operand[1])->immediate;
     int width = 8 * kir_lane_bytes((kir_type)left->type);
@@ -296,11 +203,11 @@ static kir_value fold_rotation(kir_function *function, kir_value a, kir_value b)
 }
 
 static kir_value fold_integers(kir_function *function, kir_operator op, kir_value a, kir_value b) {
-    kir_value result = a == b                  ? fold_equal_operands(function, op, a)
-                       : is_splat(function, b) ? fold_integer_constant(function, op, a, b)
-                                               : KIR_NONE;
+    kir_value result = a == b                          ? fold_equal_operands(function, op, a)
+                       : kir_is_any_splat(function, b) ? fold_integer_constant(function, op, a, b)
+                                                       : KIR_NONE;
     if (!result && kir_at(function, a)->type == KIR_WORD)
-        return fold_words(function, op, a, b);
+        return kir_fold_words(function, op, a, b);
     if (!result && op == KIR_OR && function->has->rotate) {
         result = fold_rotation(function, a, b);
         return result ? result : fold_rotation(function, b, a);
@@ -312,7 +219,7 @@ static kir_value fold_integers(kir_function *function, kir_operator op, kir_valu
 static kir_value fold_reals(kir_function *function, kir_operator op, kir_value a, kir_value b) {
     if ((op == KIR_ADD || op == KIR_SUB) && kir_at(function, b)->opcode == KIR_NEG)
         return kir_binary(function, op == KIR_ADD ? KIR_SUB : KIR_ADD, a, kir_at(function, b)->operand[0]);
-    if (!is_splat(function, b))
+    if (!kir_is_any_splat(function, b))
         return KIR_NONE;
     double number = kir_real_of(function, b);
     if (number == 0 && op == (signbit(number) ? KIR_ADD : KIR_SUB))

@@ -1,8 +1,9 @@
 /* How Kir is stored, and the calls that the builder's files share.
  *
- * There is no pass between building and register allocation. Each request is simplified (fold.c), rewritten
- * in terms of what the target has (legalize.c, access.c), and then numbered and placed (function.c). A
- * rewrite is itself a series of requests, so its pieces are folded, shared and hoisted like any other value.
+ * There is no pass between building and register allocation. Each request is simplified (fold.c, sum.c),
+ * rewritten in terms of what the target has (legalize.c, access.c), and then numbered and placed
+ * (function.c). A rewrite is itself a series of requests, so its pieces are folded, shared and hoisted like
+ * any other value.
  */
 #ifndef KIR_IR_H
 #define KIR_IR_H
@@ -164,12 +165,20 @@ static inline kir_type kir_mask_type(kir_type type) {
     return kir_lane_bytes(type) == 4 ? KIR_M32 : KIR_M64;
 }
 
+static inline bool kir_is_shift(int opcode) {
+    return opcode >= KIR_SHIFT_LEFT && opcode <= KIR_SHIFT_RIGHT_UNSIGNED;
+}
+
 static inline bool kir_is_comparison(int opcode) {
     return opcode >= KIR_EQUAL && opcode <= KIR_LESS_EQUAL_UNSIGNED;
 }
 
 static inline bool kir_is_access(int opcode) {
     return opcode >= KIR_LOAD && opcode <= KIR_PREFETCH;
+}
+
+static inline int kir_element_bytes(const kir_instruction *access) {
+    return (int)tz_dtype_size((tz_dtype)access->detail);
 }
 
 static inline bool kir_begins_region(int opcode) {
@@ -202,9 +211,13 @@ static inline bool kir_is_constant(const kir_function *function, kir_value value
     return kir_at(function, value)->opcode == KIR_CONSTANT || kir_at(function, value)->opcode == KIR_TABLE;
 }
 
+static inline bool kir_is_any_splat(const kir_function *function, kir_value value) {
+    return kir_at(function, value)->opcode == KIR_CONSTANT;
+}
+
 /* Constants hold a lane's bits, extended by their sign. A set lane of a mask is -1. */
 static inline bool kir_is_splat(const kir_function *function, kir_value value, int64_t bits) {
-    return kir_at(function, value)->opcode == KIR_CONSTANT && kir_at(function, value)->immediate == bits;
+    return kir_is_any_splat(function, value) && kir_at(function, value)->immediate == bits;
 }
 
 static inline int64_t kir_lane_bits(const kir_function *function, kir_value constant, int lane) {
@@ -243,6 +256,8 @@ kir_value kir_legalize_unary(kir_function *function, kir_operator op, kir_value 
 kir_value kir_legalize_binary(kir_function *function, kir_operator op, kir_value a, kir_value b);
 kir_value kir_legalize_convert(kir_function *function, kir_value x, kir_type type);
 
+/* sum.c */
+
 /* A word as outer + inner + constant, where `outer` can be computed outside the region that `inner` needs.
  * Either may be KIR_NONE, which is zero. */
 typedef struct kir_sum {
@@ -251,6 +266,8 @@ typedef struct kir_sum {
 } kir_sum;
 
 kir_sum kir_split_sum(const kir_function *function, kir_value word);
+/* As kir_fold_binary, for what is linear in words. */
+kir_value kir_fold_words(kir_function *function, kir_operator op, kir_value a, kir_value b);
 
 /* convert.c */
 

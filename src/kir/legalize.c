@@ -53,11 +53,9 @@ static kir_value multiply_wide(kir_function *function, kir_value a, kir_value b)
 
 /* A negative number is complemented before and after, so the zeros that come in become ones. */
 static kir_value shift_right_wide(kir_function *function, kir_value x, kir_value count) {
+    ENSURE(!function->has->mask_registers);
     kir_value negative = kir_immediate(function, KIR_LESS, x, 0);
-    kir_value sign = function->has->mask_registers
-                         ? kir_select(function, negative, kir_splat(function, KIR_I64, -1),
-                                      kir_splat(function, KIR_I64, 0))
-                         : kir_make(function, KIR_BITCAST, KIR_I64, negative, KIR_NONE);
+    kir_value sign = kir_make(function, KIR_BITCAST, KIR_I64, negative, KIR_NONE);
     kir_value shifted =
         kir_binary(function, KIR_SHIFT_RIGHT_UNSIGNED, kir_binary(function, KIR_XOR, x, sign), count);
     return kir_binary(function, KIR_XOR, shifted, sign);

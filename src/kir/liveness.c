@@ -8,6 +8,12 @@ int kir_carry_count(const kir_function *function, kir_value begin) {
     return count;
 }
 
+kir_value kir_last_result(const kir_function *function, kir_value end) {
+    while (end + 1 < function->code.count && kir_at(function, end + 1)->opcode == KIR_RESULT)
+        end++;
+    return end;
+}
+
 static kir_value own_product(const kir_instruction *sum, kir_form form) {
     return form.product ? sum->operand[form.product >> 1] : KIR_NONE;
 }
@@ -146,16 +152,6 @@ kir_node *kir_analyze(arena *work, const kir_function *function, const kir_machi
 }
 
 /* A carry's slot is written at its region's begin, and is read until the last of the region's results. */
-static kir_value slot_end(const kir_allocator *state, kir_value value, kir_value begin) {
-    const kir_function *function = state->function;
-    if (kir_at(function, value)->opcode != KIR_CARRY)
-        return state->nodes[value].last_use;
-    kir_value end = (kir_value)kir_at(function, begin)->immediate;
-    while (end + 1 < function->code.count && kir_at(function, end + 1)->opcode == KIR_RESULT)
-        end++;
-    return end;
-}
-
 void kir_assign_slots(kir_allocator *state) {
     const kir_function *function = state->function;
     int *slots = state->out.slots = NEW(state->work, int, function->code.count);
@@ -164,12 +160,15 @@ void kir_assign_slots(kir_allocator *state) {
     kir_value *ending = NEW(state->work, kir_value, function->code.count);
     kir_value *next = NEW(state->work, kir_value, function->code.count);
     kir_value free_slots[KIR_BANKS] = {KIR_NONE};
-    kir_value start = KIR_NONE, expired = KIR_NONE;
+    kir_value start = KIR_NONE, carries_end = KIR_NONE, expired = KIR_NONE;
     for (kir_value value = 1; value < function->code.count; value++) {
         const kir_node *node = &state->nodes[value];
+        const kir_instruction *instruction = kir_at(function, value);
         slots[value] = KIR_NO_SLOT;
-        if (kir_at(function, value)->opcode != KIR_CARRY)
+        if (instruction->opcode != KIR_CARRY)
             start = value;
+        if (kir_begins_region(instruction->opcode))
+            carries_end = kir_last_result(function, (kir_value)instruction->immediate);
         if (!node->spilled || node->absent)
             continue;
         for (; expired < start; expired++) {
@@ -183,7 +182,7 @@ void kir_assign_slots(kir_allocator *state) {
         kir_value donor = free_slots[node->bank];
         slots[value] = donor ? slots[donor] : state->out.slot_count[node->bank]++;
         free_slots[node->bank] = next[donor];
-        kir_value end = slot_end(state, value, start);
+        kir_value end = instruction->opcode == KIR_CARRY ? carries_end : node->last_use;
         next[value] = ending[end];
         ending[end] = value;
     }

@@ -35,12 +35,39 @@ bool kir_has_opcode(const kir_function *function, int opcode) {
     return false;
 }
 
-size_t kir_append_kernel(text *out, const kir_function *function, const text *pool, const text *code) {
+int32_t kir_pool_bytes(kir_pool *pool, const void *data, int bytes) {
+    int *place = map_slot(&pool->places, data, (size_t)bytes);
+    if (*place == ABSENT) {
+        char entry[4 * KIR_MAX_LANES] = {0};
+        copy_bytes(entry, data, (size_t)bytes);
+        text_append(&pool->entries, entry, (size_t)pool->function->target->vector_bytes);
+        ENSURE(pool->entries.length < INT32_MAX / 2);
+        *place = -(int)pool->entries.length;
+    }
+    return *place;
+}
+
+int32_t kir_pool_lanes(kir_pool *pool, kir_type type, const int64_t *numbers, int step, int bytes) {
+    union {
+        int32_t narrow[KIR_MAX_LANES];
+        int64_t wide[KIR_MAX_LANES / 2];
+    } data;
+    for (int lane = 0; lane < bytes / kir_lane_bytes(type); lane++) {
+        int64_t bits = numbers[step ? lane & (pool->function->lanes - 1) : 0];
+        if (kir_lane_bytes(type) == 4)
+            data.narrow[lane] = (int32_t)bits;
+        else
+            data.wide[lane] = bits;
+    }
+    return kir_pool_bytes(pool, &data, bytes);
+}
+
+size_t kir_append_kernel(text *out, const kir_pool *pool, const text *code) {
     static const char padding[CACHE_LINE] = {0};
-    size_t entry_bytes = (size_t)function->target->vector_bytes;
-    text_append(out, padding, -(out->length + pool->length) % CACHE_LINE);
-    for (size_t end = pool->length; end > 0; end -= entry_bytes)
-        text_append(out, pool->chars + end - entry_bytes, entry_bytes);
+    size_t entry_bytes = (size_t)pool->function->target->vector_bytes;
+    text_append(out, padding, -(out->length + pool->entries.length) % CACHE_LINE);
+    for (size_t end = pool->entries.length; end > 0; end -= entry_bytes)
+        text_append(out, pool->entries.chars + end - entry_bytes, entry_bytes);
     size_t start = out->length;
     text_append(out, code->chars, code->length);
     return start;

@@ -104,7 +104,24 @@ typedef enum kir_family {
 
 kir_family kir_family_of(const kir_instruction *instruction);
 bool kir_has_opcode(const kir_function *function, int opcode);
+
+/* A kernel's constants. They lie just before its code and grow away from it, so an entry's place is known at
+ * once. Every entry takes the room of the widest vector, which keeps them all aligned. */
+typedef struct kir_pool {
+    const kir_function *function;
+    text entries;
+    map places;
+} kir_pool;
+
+static inline kir_pool kir_pool_make(arena *owner, const kir_function *function) {
+    return (kir_pool){function, {.owner = owner}, {.owner = owner}};
+}
+
+/* These two give the entry's offset from the start of the code. */
+int32_t kir_pool_bytes(kir_pool *pool, const void *data, int bytes);
+/* `bytes` of lanes. `step` is 1 for a number a lane, and 0 for one number for all. */
+int32_t kir_pool_lanes(kir_pool *pool, kir_type type, const int64_t *numbers, int step, int bytes);
 /* Appends the pool, last entry first, and then the code, which starts on a cache line. Returns where. */
-size_t kir_append_kernel(text *out, const kir_function *function, const text *pool, const text *code);
+size_t kir_append_kernel(text *out, const kir_pool *pool, const text *code);
 
 #endif

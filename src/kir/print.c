@@ -208,5 +208,7 @@ void kir_key(text *out, const kir_function *function) {
         text_append(out, &instruction, KIR_IDENTITY_BYTES);
         if (tabled)
             text_append(out, &function->tables.at[table], (size_t)function->lanes * sizeof(int64_t));
+        if (instruction.opcode == KIR_REQUEST)
+            text_number(out, function->callees.at[instruction.immediate].number);
     }
 }

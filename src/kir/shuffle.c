@@ -21,7 +21,7 @@ kir_value kir_shuffle(kir_function *function, kir_value a, kir_value b, const in
         sources[lane] = b ? pattern[lane] : pattern[lane] & (lanes - 1);
         in_place &= sources[lane] == lane;
     }
-    if (in_place || (!b && kir_at(function, a)->opcode == KIR_CONSTANT))
+    if (in_place || (!b && kir_is_any_splat(function, a)))
         return a;
     int table = kir_table(function, sources);
     return kir_pure(

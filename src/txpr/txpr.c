@@ -122,13 +122,6 @@ int txpr_append(txpr *program, const operation *op, const int *operands, int cou
     return added.result;
 }
 
-int txpr_splat(txpr *program, const tensor_type *type, scalar value) {
-    scalar element;
-    scalar_store(type->dtype, &element, 0, value);
-    constant_attributes constant = {type->dtype, type->shape, {&element, tz_dtype_size(type->dtype)}};
-    return txpr_append(program, &(operation){TZ_OP_CONSTANT, .constant = &constant}, NULL, 0);
-}
-
 void txpr_output(txpr *program, int value) {
     PUSH(&program->memory, program->outputs, value);
 }

@@ -63,7 +63,6 @@ void txpr_reserve(txpr *program, const txpr *model);
 int txpr_input(txpr *program, const tensor_type *type);
 /* Copies `op`, infers its results and returns the first. */
 int txpr_append(txpr *program, const operation *op, const int *operands, int count);
-int txpr_splat(txpr *program, const tensor_type *type, scalar value);
 void txpr_output(txpr *program, int value);
 /* Copies a name and a sharding, either of which may be NULL, to a variable that has none. */
 void txpr_annotate(txpr *program, int value, const char *name, const char *const *sharding);

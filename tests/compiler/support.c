@@ -12,8 +12,15 @@ void expect_attempt(void (*body)(arena *work, void *data), void *data, tz_status
                  error.message);
 }
 
+int append_splat(txpr *target, const tensor_type *type, scalar value) {
+    scalar element;
+    scalar_store(type->dtype, &element, 0, value);
+    constant_attributes constant = {type->dtype, type->shape, {&element, tz_dtype_size(type->dtype)}};
+    return txpr_append(target, &(operation){TZ_OP_CONSTANT, .constant = &constant}, NULL, 0);
+}
+
 int append_number(txpr *target, const tensor_type *type, double value) {
-    return txpr_splat(target, type, scalar_of(type->dtype, value));
+    return append_splat(target, type, scalar_of(type->dtype, value));
 }
 
 int append_less(txpr *target, int a, int b) {

@@ -26,6 +26,7 @@ void expect_attempt(void (*body)(arena *work, void *data), void *data, tz_status
 #define APPEND(target, op_kind, ...)                                                                         \
     txpr_append(target, &(operation){.kind = (op_kind)}, OPERANDS(__VA_ARGS__))
 
+int append_splat(txpr *target, const tensor_type *type, scalar value);
 int append_number(txpr *target, const tensor_type *type, double value);
 int append_less(txpr *target, int a, int b);
 

@@ -151,7 +151,7 @@ TEST_IN_ATTEMPT(the_printer_shows_attributes_regions_and_names) {
     txpr_output(source,
                 1 + txpr_append(source, &(operation){TZ_OP_SORT, 1, &comparator, .axis = &(int64_t){0}},
                                 OPERANDS(0, positions)));
-    txpr_splat(source, SCALAR(TZ_C64), (scalar){.real = 0.1, .imaginary = -2});
+    append_splat(source, SCALAR(TZ_C64), (scalar){.real = 0.1, .imaginary = -2});
     txpr_append(
         source,
         &(operation){TZ_OP_CONSTANT, .constant = &(constant_attributes){TZ_U8, TZ_DIMS(9), {"abcdefghi", 9}}},

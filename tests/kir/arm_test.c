@@ -3,7 +3,7 @@
 #include "harness.h"
 
 #include "kir/arm/encode.h"
-#include "kir/functions.h"
+#include "kir/elementary.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

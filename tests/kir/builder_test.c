@@ -130,6 +130,15 @@ static text key_of(fixture *test, int lanes, double factor, int first_lane, bool
     return key;
 }
 
+static text key_of_request(fixture *test, int64_t number) {
+    kir_function *function = kir_begin(test->work, test->target, 1);
+    kir_request(function, RECEIVE_INPUT, (kir_callee){number, NULL}, KIR_NONE, KIR_NONE);
+    kir_finish(function);
+    text key = {.owner = test->work};
+    kir_key(&key, function);
+    return key;
+}
+
 static bool same_text(text a, text b) {
     return a.length == b.length && memcmp(a.chars, b.chars, a.length) == 0;
 }
@@ -140,6 +149,7 @@ static void keys_tell_code_apart(fixture *test) {
     assert_false(same_text(key, key_of(test, 2, 0.0, 1, false)));
     assert_false(same_text(key, key_of(test, 4, -0.0, 1, false)));
     assert_false(same_text(key, key_of(test, 4, 0.0, 2, false)));
+    assert_false(same_text(key_of_request(test, 0), key_of_request(test, 1)));
 }
 
 typedef struct misuse {

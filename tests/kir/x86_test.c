@@ -2,7 +2,7 @@
  */
 #include "harness.h"
 
-#include "kir/functions.h"
+#include "kir/elementary.h"
 #include "kir/x86/encode.h"
 
 #include <inttypes.h>

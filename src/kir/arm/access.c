@@ -3,13 +3,9 @@
 
 enum { LD1R = 0x0D40C800, LD1R_WIDE = 1 << 10 };
 
-static int element_bytes(const kir_instruction *access) {
-    return (int)tz_dtype_size((tz_dtype)access->detail);
-}
-
 static void load(arm_emitter *emitter, const kir_step *step, const kir_instruction *access,
                  arm_address address) {
-    int bytes = element_bytes(access);
+    int bytes = kir_element_bytes(access);
     tz_dtype dtype = (tz_dtype)access->detail;
     if (access->type == KIR_WORD) {
         bool extends = dtype_is(dtype, SIGNED) && bytes < 8;
@@ -23,7 +19,7 @@ static void load(arm_emitter *emitter, const kir_step *step, const kir_instructi
 
 static void store(arm_emitter *emitter, const kir_step *step, const kir_instruction *access,
                   arm_address address) {
-    int bytes = element_bytes(access);
+    int bytes = kir_element_bytes(access);
     int8_t reg = step->operand[KIR_STORED];
     if (reg >= ARM_V16 && bytes < 4) {
         arm_pack(emitter, (tz_dtype)access->detail, ARM_SCRATCH_VECTOR, reg);
@@ -35,7 +31,7 @@ static void store(arm_emitter *emitter, const kir_step *step, const kir_instruct
 /* A plain load is better where it will do: ld1r has no displacement, and takes a turn of a vector unit. */
 static void broadcast(arm_emitter *emitter, const kir_step *step, const kir_instruction *access,
                       arm_address address) {
-    int bytes = element_bytes(access);
+    int bytes = kir_element_bytes(access);
     if (emitter->function->lanes == 1 || !emitter->is_read_whole[step->value]) {
         arm_access(&emitter->code, ARM_LOAD, bytes, step->result, address);
         return;
@@ -47,7 +43,7 @@ static void broadcast(arm_emitter *emitter, const kir_step *step, const kir_inst
 
 void arm_emit_access(arm_emitter *emitter, const kir_step *step) {
     const kir_instruction *access = arm_instruction(emitter, step);
-    arm_address address = {step->operand[KIR_BASE], step->operand[KIR_INDEX], element_bytes(access),
+    arm_address address = {step->operand[KIR_BASE], step->operand[KIR_INDEX], kir_element_bytes(access),
                            access->immediate};
     ENSURE(!access->operand[KIR_MASK] && !access->operand[KIR_INDICES]);
     if (access->opcode == KIR_PREFETCH)

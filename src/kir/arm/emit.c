@@ -111,15 +111,14 @@ size_t arm_emit(arena *work, const kir_function *function, text *code) {
                            .function = function,
                            .allocation = kir_allocate(temporary, function, &machine),
                            .is_read_whole = find_whole_reads(temporary, function),
-                           .pool = {.owner = temporary},
-                           .pool_entries = {.owner = temporary}};
+                           .pool = kir_pool_make(temporary, function)};
     emit_function(&emitter);
     /* Only now is it known whether every jump ahead was in reach. */
     emitter.is_far = emitter.code.bytes.length >= ARM_NEAR_BYTES;
     if (emitter.is_far)
         emit_function(&emitter);
     ENSURE(emitter.code.bytes.length < LONGEST_JUMP);
-    size_t start = kir_append_kernel(code, function, &emitter.pool, &emitter.code.bytes);
+    size_t start = kir_append_kernel(code, &emitter.pool, &emitter.code.bytes);
     arena_release_early(work, temporary);
     return start;
 }

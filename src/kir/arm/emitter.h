@@ -24,9 +24,7 @@ typedef struct arm_emitter {
     bool *is_read_whole; /* for each value: whether anything reads more than its first lane */
     arm_code code;
     bool is_far; /* the code is too long for a conditional branch to span */
-    /* The pool lies just before the code and grows away from it, so an entry's place is known at once. */
-    text pool;
-    map pool_entries;
+    kir_pool pool;
     int_array open_regions;  /* where a loop starts, or where the jump of an `if` is */
     arm_condition condition; /* of the last test */
     /* Offsets from the stack pointer. */

@@ -4,29 +4,12 @@
 enum { MOVI = 0x4F000400, MVNI = 0x6F000400, MOVI_WIDE = 0x6F00E400 };
 
 void arm_load_bytes(arm_emitter *emitter, int reg, const void *data) {
-    int *place = map_slot(&emitter->pool_entries, data, ARM_VECTOR_BYTES);
-    if (*place == ABSENT) {
-        text_append(&emitter->pool, data, ARM_VECTOR_BYTES);
-        ENSURE(emitter->pool.length < INT32_MAX / 2);
-        *place = -(int)emitter->pool.length;
-    }
-    arm_load_literal(&emitter->code, reg, *place);
+    arm_load_literal(&emitter->code, reg, kir_pool_bytes(&emitter->pool, data, ARM_VECTOR_BYTES));
 }
 
-/* `step` is 1 for a number a lane, and 0 for one number for all. */
 static void load_lanes(arm_emitter *emitter, int reg, kir_type type, const int64_t *numbers, int step) {
-    union {
-        int32_t narrow[ARM_VECTOR_BYTES / 4];
-        int64_t wide[ARM_VECTOR_BYTES / 8];
-    } data;
-    for (int lane = 0; lane < ARM_VECTOR_BYTES / kir_lane_bytes(type); lane++) {
-        int64_t bits = numbers[step ? lane & (emitter->function->lanes - 1) : 0];
-        if (kir_lane_bytes(type) == 4)
-            data.narrow[lane] = (int32_t)bits;
-        else
-            data.wide[lane] = bits;
-    }
-    arm_load_bytes(emitter, reg, &data);
+    arm_load_literal(&emitter->code, reg,
+                     kir_pool_lanes(&emitter->pool, type, numbers, step, ARM_VECTOR_BYTES));
 }
 
 static arm_opcode with_byte(arm_opcode opcode, uint32_t byte) {

@@ -65,8 +65,8 @@ static void bitwise(arm_emitter *emitter, arm_opcode opcode, int result, int a, 
 
 /* Forms */
 
-static bool is_shift(int opcode) {
-    return (opcode >= KIR_SHIFT_LEFT && opcode <= KIR_SHIFT_RIGHT_UNSIGNED) || opcode == KIR_ROTATE_LEFT;
+static bool shifts_or_rotates(int opcode) {
+    return kir_is_shift(opcode) || opcode == KIR_ROTATE_LEFT;
 }
 
 /* The one lane in which a select is known to take its first value, or ABSENT. */
@@ -118,7 +118,7 @@ kir_form arm_vector_form(const kir_function *function, const kir_instruction *in
         return select_form(function, instruction);
     if (instruction->opcode == KIR_FMA)
         return fma_form(function, instruction);
-    if (is_shift(instruction->opcode))
+    if (shifts_or_rotates(instruction->opcode))
         return arm_shift_form(function, instruction);
     return (kir_form){.implied = tests_bits(function, instruction) ? 2 : 0};
 }
@@ -233,7 +233,7 @@ void arm_emit_vector(arm_emitter *emitter, const kir_step *step) {
         emit_fma(emitter, step, type);
     else if (op == KIR_SELECT)
         emit_select(emitter, step, type);
-    else if (is_shift(op))
+    else if (shifts_or_rotates(op))
         arm_emit_shift(emitter, step);
     else if (logic[op])
         bitwise(emitter, logic[op], step->result, step->operand[0], step->operand[1]);

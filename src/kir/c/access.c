@@ -2,9 +2,10 @@
 #include "kir/c/printer.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 typedef struct c_access {
-    const c_printer *printer;
+    c_printer printer; /* a copy, whose depth changes within a block */
     const kir_instruction *instruction;
     tz_dtype element; /* as C sees it in memory */
     tz_dtype lane;    /* f16 is in lanes as its bits */
@@ -16,8 +17,7 @@ static const char *address_of(const c_printer *printer, const kir_instruction *a
     text address = {.owner = printer->function->owner};
     text_print(&address, "v%d", access->operand[KIR_BASE]);
     if (access->operand[KIR_INDEX])
-        text_print(&address, " + v%d * %d", access->operand[KIR_INDEX],
-                   (int)tz_dtype_size((tz_dtype)access->detail));
+        text_print(&address, " + v%d * %d", access->operand[KIR_INDEX], kir_element_bytes(access));
     if (access->immediate)
         text_print(&address, " + %" PRId64, access->immediate);
     return text_string(&address);
@@ -27,14 +27,14 @@ static const char *address_of(const c_printer *printer, const kir_instruction *a
 static void print_resized(text *out, const c_access *at, const char *from, tz_dtype source, tz_dtype result) {
     bool is_double_step = tz_dtype_size(source) + tz_dtype_size(result) == 5;
     if (tz_dtype_size(source) == tz_dtype_size(result) || at->lanes == 1)
-        text_print(out, "(%s)%s", c_vector(at->printer, result, at->lanes).chars, from);
+        text_print(out, "(%s)%s", c_vector(&at->printer, result, at->lanes).chars, from);
     else if (is_double_step)
         text_print(out, "__builtin_convertvector(__builtin_convertvector(%s, %s), %s)", from,
-                   c_vector(at->printer, TZ_I16, at->lanes).chars,
-                   c_vector(at->printer, result, at->lanes).chars);
+                   c_vector(&at->printer, TZ_I16, at->lanes).chars,
+                   c_vector(&at->printer, result, at->lanes).chars);
     else
         text_print(out, "__builtin_convertvector(%s, %s)", from,
-                   c_vector(at->printer, result, at->lanes).chars);
+                   c_vector(&at->printer, result, at->lanes).chars);
 }
 
 static void print_lane_numbers(text *out, int count, int limit) {
@@ -73,7 +73,7 @@ static const char *masked_move(text *out, const c_access *at, bool stores) {
 
 /* Between memory and the vector `moved`, for the lanes that are on. */
 static void print_by_lane(const c_access *at, bool stores) {
-    const c_printer *printer = at->printer;
+    const c_printer *printer = &at->printer;
     const kir_value *operand = at->instruction->operand;
     text quick = {.owner = printer->function->owner};
     text element = {.owner = printer->function->owner};
@@ -102,12 +102,12 @@ static bool goes_by_lane(const c_access *at) {
 /* The first `count` elements, and then zeros. */
 static const char *contiguous_load(const c_access *at) {
     int count = at->lanes == 1 ? 1 : at->instruction->count;
-    short_text part = c_vector(at->printer, at->element, count);
-    text loaded = {.owner = at->printer->function->owner};
+    short_text part = c_vector(&at->printer, at->element, count);
+    text loaded = {.owner = at->printer.function->owner};
     if (count == at->lanes) {
         text_print(&loaded, "AT(%s, %s)", part.chars, at->address);
     } else if (count == 1) {
-        text_print(&loaded, "((%s){AT(%s, %s)})", c_vector(at->printer, at->element, at->lanes).chars,
+        text_print(&loaded, "((%s){AT(%s, %s)})", c_vector(&at->printer, at->element, at->lanes).chars,
                    part.chars, at->address);
     } else {
         text_print(&loaded, "__builtin_shufflevector(AT(%s, %s), (%s){0}", part.chars, at->address,
@@ -117,69 +117,74 @@ static const char *contiguous_load(const c_access *at) {
     return text_string(&loaded);
 }
 
-static void print_load(const c_access *at, kir_value value) {
-    c_printer inner = *at->printer;
-    c_access within = *at;
-    within.printer = &inner;
-    short_text type = c_type(&inner, (kir_type)at->instruction->type);
-    text widened = {.owner = inner.function->owner};
-    print_resized(&widened, at, goes_by_lane(at) ? "moved" : contiguous_load(at), at->element, at->lane);
-    if (at->instruction->detail == TZ_F16) {
-        c_line(&inner, "%s h%d = %s;", c_type(&inner, KIR_I32).chars, value, text_string(&widened));
-        c_use use = {KIR_F32, .types = {KIR_I32}, {c_lane(&inner, value, NULL)}};
-        use.operands[0].chars[0] = 'h';
-        widened.length = 0;
-        c_apply(&inner, &widened, c_half_formula(inner.function, KIR_FROM_HALF), &use);
-    }
-    if (!goes_by_lane(at)) {
-        c_line(&inner, "%s v%d = %s;", type.chars, value, text_string(&widened));
-        return;
-    }
-    c_line(&inner, "%s v%d;", type.chars, value);
-    c_line(&inner, "{");
-    inner.depth++;
-    c_line(&inner, "%s moved = {0};", c_vector(&inner, at->element, at->lanes).chars);
-    print_by_lane(&within, false);
-    c_line(&inner, "v%d = %s;", value, text_string(&widened));
-    c_line(at->printer, "}");
+static void open_block(c_access *at) {
+    c_line(&at->printer, "{");
+    at->printer.depth++;
 }
 
-static void print_store(const c_access *at) {
-    c_printer inner = *at->printer;
-    c_access within = *at;
-    within.printer = &inner;
-    c_use use = {KIR_I32, .types = {KIR_F32}, {c_lane(&inner, at->instruction->operand[KIR_STORED], NULL)}};
-    text stored = {.owner = inner.function->owner};
-    text narrowed = {.owner = inner.function->owner};
+static void close_block(c_access *at) {
+    at->printer.depth--;
+    c_line(&at->printer, "}");
+}
+
+static void print_load(c_access *at, kir_value value) {
+    const c_printer *printer = &at->printer;
+    short_text type = c_type(printer, (kir_type)at->instruction->type);
+    text widened = {.owner = printer->function->owner};
+    print_resized(&widened, at, goes_by_lane(at) ? "moved" : contiguous_load(at), at->element, at->lane);
+    if (at->instruction->detail == TZ_F16) {
+        c_line(printer, "%s h%d = %s;", c_type(printer, KIR_I32).chars, value, text_string(&widened));
+        c_use use = {KIR_F32, .types = {KIR_I32}};
+        snprintf(use.operands[0].chars, sizeof use.operands[0].chars, "h%d", value);
+        widened.length = 0;
+        c_apply(printer, &widened, c_half_formula(printer->function, KIR_FROM_HALF), &use);
+    }
+    if (!goes_by_lane(at)) {
+        c_line(printer, "%s v%d = %s;", type.chars, value, text_string(&widened));
+        return;
+    }
+    c_line(printer, "%s v%d;", type.chars, value);
+    open_block(at);
+    c_line(printer, "%s moved = {0};", c_vector(printer, at->element, at->lanes).chars);
+    print_by_lane(at, false);
+    c_line(printer, "v%d = %s;", value, text_string(&widened));
+    close_block(at);
+}
+
+static void print_store(c_access *at) {
+    const c_printer *printer = &at->printer;
+    c_use use = {KIR_I32, .types = {KIR_F32}, {c_lane(printer, at->instruction->operand[KIR_STORED], NULL)}};
+    text stored = {.owner = printer->function->owner};
+    text narrowed = {.owner = printer->function->owner};
     if (at->instruction->detail == TZ_F16)
-        c_apply(&inner, &stored, c_half_formula(inner.function, KIR_TO_HALF), &use);
+        c_apply(printer, &stored, c_half_formula(printer->function, KIR_TO_HALF), &use);
     else
         text_print(&stored, "%s", use.operands[0].chars);
     print_resized(&narrowed, at, text_string(&stored), at->lane, at->element);
     int count = at->lanes == 1 ? 1 : at->instruction->count;
     if (count == at->lanes && !goes_by_lane(at)) {
-        c_line(&inner, "AT(%s, %s) = %s;", c_vector(&inner, at->element, count).chars, at->address,
+        c_line(printer, "AT(%s, %s) = %s;", c_vector(printer, at->element, count).chars, at->address,
                text_string(&narrowed));
         return;
     }
-    c_line(&inner, "{");
-    inner.depth++;
-    c_line(&inner, "%s moved = %s;", c_vector(&inner, at->element, at->lanes).chars, text_string(&narrowed));
+    open_block(at);
+    c_line(printer, "%s moved = %s;", c_vector(printer, at->element, at->lanes).chars,
+           text_string(&narrowed));
     if (goes_by_lane(at)) {
-        print_by_lane(&within, true);
+        print_by_lane(at, true);
     } else {
-        text part = {.owner = inner.function->owner};
+        text part = {.owner = printer->function->owner};
         text_print(&part, count == 1 ? "moved[0]" : "__builtin_shufflevector(moved, moved");
         if (count > 1)
             print_lane_numbers(&part, count, count);
-        c_line(&inner, "AT(%s, %s) = %s;", c_vector(&inner, at->element, count).chars, at->address,
+        c_line(printer, "AT(%s, %s) = %s;", c_vector(printer, at->element, count).chars, at->address,
                text_string(&part));
     }
-    c_line(at->printer, "}");
+    close_block(at);
 }
 
 static void print_broadcast(const c_access *at, kir_value value) {
-    const c_printer *printer = at->printer;
+    const c_printer *printer = &at->printer;
     short_text type = c_type(printer, (kir_type)at->instruction->type);
     text lanes = {.owner = printer->function->owner};
     for (int lane = 0; lane < at->lanes; lane++)
@@ -195,7 +200,7 @@ void c_print_access(const c_printer *printer, kir_value value) {
     kir_type type =
         (kir_type)(stores ? kir_at(printer->function, access->operand[KIR_STORED]) : access)->type;
     bool is_half = access->detail == TZ_F16;
-    c_access at = {printer,
+    c_access at = {*printer,
                    access,
                    is_half ? TZ_U16 : (tz_dtype)access->detail,
                    is_half ? TZ_U32 : c_dtype(type),

@@ -18,12 +18,8 @@ enum {
     PREFETCH = X86_0F | 0x18,
 };
 
-static int element_bytes(const kir_instruction *access) {
-    return (int)tz_dtype_size((tz_dtype)access->detail);
-}
-
 static int total_bytes(const kir_instruction *access) {
-    return access->count * element_bytes(access);
+    return access->count * kir_element_bytes(access);
 }
 
 bool x86_can_fold(const kir_function *function, const kir_instruction *load) {
@@ -50,7 +46,7 @@ static void load_word(x86_emitter *emitter, const kir_step *step, const kir_inst
 static void store_word(x86_emitter *emitter, const kir_step *step, const kir_instruction *store) {
     static const x86_opcode by_size[] = {
         [1] = X86_BYTE_REG | 0x88, [2] = X86_66 | 0x89, [4] = 0x89, [8] = X86_MOV_STORE};
-    x86_legacy(&emitter->code, by_size[element_bytes(store)], step->operand[KIR_STORED],
+    x86_legacy(&emitter->code, by_size[kir_element_bytes(store)], step->operand[KIR_STORED],
                x86_address(step, store, 8));
 }
 
@@ -71,7 +67,7 @@ static void move_bytes(x86_emitter *emitter, bool storing, int reg, x86_operand 
 
 static void move_masked(x86_emitter *emitter, const kir_step *step, bool storing, int reg,
                         x86_operand memory) {
-    bool wide = element_bytes(x86_instruction(emitter, step)) == 8;
+    bool wide = kir_element_bytes(x86_instruction(emitter, step)) == 8;
     int8_t mask = step->operand[KIR_MASK];
     if (emitter->evex) {
         x86_opcode opcode = (wide ? VMOVUPD : X86_VMOVUPS) | (storing ? STORE : X86_ZEROING);
@@ -84,7 +80,7 @@ static void move_masked(x86_emitter *emitter, const kir_step *step, bool storing
 
 static void load_vector(x86_emitter *emitter, const kir_step *step, const kir_instruction *load) {
     x86_operand source = x86_address(step, load, total_bytes(load));
-    if (element_bytes(load) >= 4) {
+    if (kir_element_bytes(load) >= 4) {
         if (load->operand[KIR_MASK])
             move_masked(emitter, step, false, step->result, source);
         else
@@ -104,7 +100,7 @@ static void store_vector(x86_emitter *emitter, const kir_step *step, const kir_i
     x86_operand destination = x86_address(step, store, total_bytes(store));
     int8_t reg = step->operand[KIR_STORED], mask = step->operand[KIR_MASK];
     tz_dtype dtype = (tz_dtype)store->detail;
-    if (element_bytes(store) >= 4) {
+    if (kir_element_bytes(store) >= 4) {
         if (mask != KIR_NO_REGISTER)
             move_masked(emitter, step, true, reg, destination);
         else
@@ -119,7 +115,7 @@ static void store_vector(x86_emitter *emitter, const kir_step *step, const kir_i
 }
 
 static void broadcast(x86_emitter *emitter, const kir_step *step, const kir_instruction *load) {
-    int bytes = element_bytes(load), width = x86_width(emitter->function, (kir_type)load->type);
+    int bytes = kir_element_bytes(load), width = x86_width(emitter->function, (kir_type)load->type);
     x86_vector(emitter, bytes == 4 ? X86_VBROADCASTSS : X86_VPBROADCASTQ, width, step->result, X86_NONE,
                x86_address(step, load, bytes));
 }
@@ -127,7 +123,7 @@ static void broadcast(x86_emitter *emitter, const kir_step *step, const kir_inst
 /* These clear their mask as they go, so they work on a copy. */
 static void gather_or_scatter(x86_emitter *emitter, const kir_step *step, const kir_instruction *access) {
     const kir_function *function = emitter->function;
-    bool gathering = access->opcode == KIR_GATHER, wide = element_bytes(access) == 8;
+    bool gathering = access->opcode == KIR_GATHER, wide = kir_element_bytes(access) == 8;
     bool wide_indices = kir_operand_type(function, access, KIR_INDICES) == KIR_I64;
     x86_opcode opcode = (gathering ? VGATHERDPS : VSCATTERDPS) | wide_indices | (wide ? X86_W : 0);
     int width = x86_width(function, wide || wide_indices ? KIR_I64 : KIR_I32);
@@ -142,7 +138,7 @@ static void gather_or_scatter(x86_emitter *emitter, const kir_step *step, const 
     /* A gather merges into its result, and would wait for whatever last wrote it. */
     if (gathering)
         x86_vector(emitter, X86_VXORPS, 16, reg, reg, x86_register(reg));
-    x86_operand address = x86_address(step, access, element_bytes(access));
+    x86_operand address = x86_address(step, access, kir_element_bytes(access));
     if (emitter->evex)
         x86_evex(&emitter->code, x86_masked(opcode, mask), width, reg, X86_NONE, address);
     else

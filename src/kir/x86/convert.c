@@ -124,7 +124,6 @@ static void extract(x86_emitter *emitter, const kir_step *step, kir_type type, i
 }
 
 static void mask_bits(x86_emitter *emitter, const kir_step *step, kir_type type) {
-    enum { AND = 4 };
     int width = x86_width(emitter->function, type), lanes = emitter->function->lanes;
     x86_operand mask = x86_register(step->operand[0]);
     if (emitter->evex)
@@ -133,7 +132,7 @@ static void mask_bits(x86_emitter *emitter, const kir_step *step, kir_type type)
         x86_vex(&emitter->code, VMOVMSKPS | (type == KIR_M64 ? X86_66 : 0), width, step->result, X86_NONE,
                 mask);
     if (lanes < (emitter->evex ? 16 : width / kir_lane_bytes(type)))
-        x86_word_immediate(emitter, AND, x86_register(step->result), (1 << lanes) - 1);
+        x86_word_immediate(emitter, X86_AND_DIGIT, x86_register(step->result), (1 << lanes) - 1);
 }
 
 void x86_emit_conversion(x86_emitter *emitter, const kir_step *step) {

@@ -121,15 +121,14 @@ size_t x86_emit(arena *work, const kir_function *function, text *code) {
                            .evex = evex,
                            .allocation = kir_allocate(temporary, function, &machine),
                            .code = {.owner = temporary},
-                           .pool = {.owner = temporary},
-                           .pool_entries = {.owner = temporary},
+                           .pool = kir_pool_make(temporary, function),
                            .pooled = NEW(temporary, int32_t, function->code.count)};
     x86_enter(&emitter);
     for (int i = 0; i < emitter.allocation.steps.count; i++)
         emit_step(&emitter, &emitter.allocation.steps.at[i]);
     x86_leave(&emitter);
     ENSURE(emitter.code.length < INT32_MAX / 2);
-    size_t start = kir_append_kernel(code, function, &emitter.pool, &emitter.code);
+    size_t start = kir_append_kernel(code, &emitter.pool, &emitter.code);
     arena_release_early(work, temporary);
     return start;
 }

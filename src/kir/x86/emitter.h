@@ -24,15 +24,16 @@ enum {
     X86_KXNORW = X86_0F | 0x46,
 };
 
+/* The /digits of arithmetic with an immediate. */
+enum { X86_OR_DIGIT = 1, X86_AND_DIGIT = 4, X86_SUB_DIGIT = 5 };
+
 typedef struct x86_emitter {
     arena *work;
     const kir_function *function;
     bool evex;
     kir_allocation allocation;
     text code;
-    /* The pool lies just before the code and grows away from it, so an entry's place is known at once. */
-    text pool;
-    map pool_entries;
+    kir_pool pool;
     int32_t *pooled;        /* for each constant, its place once it has one */
     int_array open_regions; /* where a loop starts, or where the jump of an `if` ends */
     int condition;          /* the code of the last test */
@@ -89,7 +90,6 @@ kir_form x86_word_form(const kir_function *function, const kir_instruction *inst
 void x86_emit_word(x86_emitter *emitter, const kir_step *step);
 /* Compares the step's two words, and returns the condition code under which the operator holds. */
 int x86_compare_words(x86_emitter *emitter, const kir_step *step, int op);
-/* One of add (0), and (4), sub (5), cmp (7) and the rest, by its /digit. */
 void x86_word_immediate(x86_emitter *emitter, int digit, x86_operand target, int64_t number);
 
 /* vector.c */

@@ -5,7 +5,7 @@
 #include "base/shape.h"
 
 enum { PUSH_REGISTER = 0x50, POP_REGISTER = 0x58, RET = 0xC3, VZEROUPPER = 0x77F8C5, CALL = 0xFF };
-enum { OR = 1, AND = 4, SUB = 5, PAGE_BYTES = 4096 };
+enum { PAGE_BYTES = 4096 };
 enum { CALLEE_SAVED = 1 << X86_RBX | 1 << X86_RBP | 15 << X86_R12 };
 /* A call's area has its result and two operands, and then the registers. */
 enum { CALL_VECTORS = 3 };
@@ -45,11 +45,11 @@ void x86_enter(x86_emitter *emitter) {
     /* Every page is touched in turn, so that a large frame cannot step over the stack's guard. */
     int32_t remaining = emitter->frame_bytes;
     for (; remaining > PAGE_BYTES / 2; remaining -= PAGE_BYTES / 2) {
-        x86_word_immediate(emitter, SUB, stack, PAGE_BYTES / 2);
-        x86_word_immediate(emitter, OR, x86_memory(X86_RSP, 0, 8), 0);
+        x86_word_immediate(emitter, X86_SUB_DIGIT, stack, PAGE_BYTES / 2);
+        x86_word_immediate(emitter, X86_OR_DIGIT, x86_memory(X86_RSP, 0, 8), 0);
     }
-    x86_word_immediate(emitter, SUB, stack, remaining);
-    x86_word_immediate(emitter, AND, stack, -vector_bytes(emitter));
+    x86_word_immediate(emitter, X86_SUB_DIGIT, stack, remaining);
+    x86_word_immediate(emitter, X86_AND_DIGIT, stack, -vector_bytes(emitter));
     x86_store(emitter, KIR_WORD, x86_memory(X86_RSP, emitter->link_offset, 8), X86_SCRATCH_WORD);
 }
 

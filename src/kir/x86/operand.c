@@ -8,34 +8,13 @@ static x86_operand in_pool(int32_t place, int bytes) {
         .kind = X86_IN_CODE, .base = X86_NONE, .index = X86_NONE, .displacement = place, .bytes = bytes};
 }
 
-/* Every entry takes the room of the widest vector, which keeps them all aligned. */
 x86_operand x86_pool(x86_emitter *emitter, const void *data, int bytes) {
-    int *place = map_slot(&emitter->pool_entries, data, (size_t)bytes);
-    if (*place == ABSENT) {
-        char entry[4 * KIR_MAX_LANES] = {0};
-        copy_bytes(entry, data, (size_t)bytes);
-        text_append(&emitter->pool, entry, (size_t)emitter->function->target->vector_bytes);
-        ENSURE(emitter->pool.length < INT32_MAX / 2);
-        *place = -(int)emitter->pool.length;
-    }
-    return in_pool(*place, bytes);
+    return in_pool(kir_pool_bytes(&emitter->pool, data, bytes), bytes);
 }
 
-/* `step` is 1 for a number a lane, and 0 for one number for all. */
 static x86_operand pool_lanes(x86_emitter *emitter, kir_type type, const int64_t *numbers, int step) {
-    union {
-        int32_t narrow[KIR_MAX_LANES];
-        int64_t wide[KIR_MAX_LANES / 2];
-    } data;
     int width = x86_width(emitter->function, type);
-    for (int lane = 0; lane < width / kir_lane_bytes(type); lane++) {
-        int64_t bits = numbers[step ? lane & (emitter->function->lanes - 1) : 0];
-        if (kir_lane_bytes(type) == 4)
-            data.narrow[lane] = (int32_t)bits;
-        else
-            data.wide[lane] = bits;
-    }
-    return x86_pool(emitter, &data, width);
+    return in_pool(kir_pool_lanes(&emitter->pool, type, numbers, step, width), width);
 }
 
 x86_operand x86_pool_splat(x86_emitter *emitter, kir_type type, int64_t bits) {
@@ -76,7 +55,7 @@ x86_operand x86_address(const kir_step *step, const kir_instruction *access, int
     x86_operand address = x86_memory(step->operand[KIR_BASE], (int32_t)access->immediate, bytes);
     address.index = step->operand[access->operand[KIR_INDICES] ? KIR_INDICES : KIR_INDEX];
     if (address.index != X86_NONE)
-        address.scale = (uint8_t)tz_dtype_size((tz_dtype)access->detail);
+        address.scale = (uint8_t)kir_element_bytes(access);
     return address;
 }
 

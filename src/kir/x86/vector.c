@@ -53,10 +53,6 @@ static x86_opcode opcode_for(int op, kir_type type) {
     return opcode;
 }
 
-static bool is_shift(int opcode) {
-    return opcode >= KIR_SHIFT_LEFT && opcode <= KIR_SHIFT_RIGHT_UNSIGNED;
-}
-
 static bool is_reversed_less(const kir_function *function, const kir_instruction *instruction) {
     return instruction->opcode == KIR_LESS && !function->has->all_comparisons &&
            !kir_is_float(kir_operand_type(function, instruction, 0));
@@ -83,7 +79,7 @@ kir_form x86_vector_form(const kir_function *function, const kir_instruction *in
         return (kir_form){.memory = 1 | 2 | 4, .tied = 4};
     if (kir_bank_of(function, type) == KIR_MASKS || !instruction->operand[1])
         return (kir_form){.tied = 1};
-    if (is_shift(opcode) && kir_at(function, instruction->operand[1])->opcode == KIR_CONSTANT)
+    if (kir_is_shift(opcode) && kir_is_any_splat(function, instruction->operand[1]))
         return (kir_form){.implied = 2};
     return (kir_form){.memory = kir_commutes(opcode)                      ? 1 | 2
                                 : is_reversed_less(function, instruction) ? 1
@@ -238,7 +234,7 @@ void x86_emit_vector(x86_emitter *emitter, const kir_step *step) {
         emit_shift_by_constant(emitter, step, op, instruction->immediate);
     else if (!instruction->operand[1])
         emit_of_one_operand(emitter, step, op, type);
-    else if (is_shift(op) && kir_at(emitter->function, instruction->operand[1])->opcode == KIR_CONSTANT)
+    else if (kir_is_shift(op) && kir_is_any_splat(emitter->function, instruction->operand[1]))
         emit_shift_by_constant(emitter, step, op, x86_constant(emitter, step, 1));
     else
         emit_binary(emitter, step, opcode_for(op, type), false);

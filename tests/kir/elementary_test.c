@@ -2,7 +2,7 @@
 #include "harness.h"
 
 #include "base/shape.h"
-#include "kir/functions.h"
+#include "kir/elementary.h"
 
 #include <float.h>
 #include <math.h>

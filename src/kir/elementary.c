@@ -1,5 +1,5 @@
 /* Each function reduces its argument and evaluates a polynomial. */
-#include "kir/functions.h"
+#include "kir/elementary.h"
 
 #include "kir/ir.h"
 #include "kir/precision.h"

@@ -1,7 +1,7 @@
 /* Elementary functions of f32 and f64 lanes, written out in Kir. Each is within 3 ULP (erfc, 3.25 in f32 and
  * 4 in f64), denormals included, and treats zeros, infinities and NaN as C does. */
-#ifndef KIR_FUNCTIONS_H
-#define KIR_FUNCTIONS_H
+#ifndef KIR_ELEMENTARY_H
+#define KIR_ELEMENTARY_H
 
 #include "kir/kir.h"
 
