@@ -26,7 +26,7 @@ typedef struct timing {
     double run_seconds;
     int runs;
     size_t scratch_bytes;
-    const tz_step_time *steps; /* for --profile */
+    const tz_step_time *const *steps; /* for --profile */
     int step_count;
 } timing;
 
@@ -123,7 +123,7 @@ static void print_json(const timing *result, bool has_profile) {
            result->compile_seconds, result->run_seconds, result->runs, result->scratch_bytes,
            has_profile ? ", \"profile\": [" : "");
     for (int i = 0; i < result->step_count; i++) {
-        const tz_step_time *step = &result->steps[i];
+        const tz_step_time *step = result->steps[i];
         printf("%s\n  {\"name\": \"%s\", \"description\": \"%s\", \"ops\": \"%s\", ", i ? "," : "",
                step->name, step->description, step->ops);
         printf("\"flops\": %.9g, \"bytes\": %.9g, \"calls\": %.9g, \"seconds\": %.6g}", step->flops,
@@ -144,12 +144,13 @@ static void print_rate(double amount, double seconds) {
         printf(" %8s", "-");
 }
 
-static void print_steps(const tz_step_time *steps, int count) {
+static void print_steps(const tz_step_time *const *steps, int count) {
     double total = 0;
     for (int i = 0; i < count; i++)
-        total += is_outermost(&steps[i]) ? steps[i].seconds : 0;
+        total += is_outermost(steps[i]) ? steps[i]->seconds : 0;
     printf("\n%10s %6s %8s %8s %8s  step\n", "ms", "share", "calls", "GFLOP/s", "GB/s");
-    for (const tz_step_time *step = steps; step < steps + count; step++) {
+    for (int i = 0; i < count; i++) {
+        const tz_step_time *step = steps[i];
         printf("%10.4f %5.1f%% %8.0f", step->seconds * 1e3, total > 0 ? 100 * step->seconds / total : 0,
                step->calls);
         print_rate(step->flops, step->seconds);

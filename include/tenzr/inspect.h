@@ -34,10 +34,10 @@ typedef struct tz_step_time {
     double bytes; /* read and written, with each element counted once, however often it is touched */
 } tz_step_time;
 
-/* Compiles the function with a timer on each step, warms it up and runs it `runs` times. The steps come in
- * the plan's order, and belong to the innermost scope. Nothing is donated. */
+/* Compiles the function with a timer on each step, warms it up and runs it `runs` times. The steps come as a
+ * list of pointers, in the plan's order, and belong to the innermost scope. Nothing is donated. */
 TZ_API tz_status tz_function_profile(tz_function *function, const tz_set *inputs, int runs,
-                                     const tz_step_time **out_steps, int *out_count, tz_error *error);
+                                     const tz_step_time *const **out_steps, int *out_count, tz_error *error);
 
 /* A graph lowered to Txpr and verified. Tensors with data and placeholders are its inputs. */
 typedef struct tz_txpr tz_txpr;

@@ -8,7 +8,7 @@ typedef struct profiling {
     tz_function *function;
     const tz_set *inputs;
     int runs;
-    const tz_step_time **steps;
+    const tz_step_time *const **steps;
     int *count;
 } profiling;
 
@@ -53,19 +53,18 @@ static void take_profile(arena *work, void *data) {
     kept->memory = arena_make(&work->allocator);
     profile times = {.owner = &kept->memory};
     time_steps(work, context, job, &times);
-    tz_step_time *means = NEW(&kept->memory, tz_step_time, times.steps.count);
     for (int i = 0; i < times.steps.count; i++) {
-        means[i] = *times.steps.at[i];
-        means[i].calls /= job->runs;
-        means[i].seconds /= job->runs;
-        means[i].flops *= means[i].calls;
-        means[i].bytes *= means[i].calls;
+        tz_step_time *step = times.steps.at[i];
+        step->calls /= job->runs;
+        step->seconds /= job->runs;
+        step->flops *= step->calls;
+        step->bytes *= step->calls;
     }
-    *job->steps = means;
+    *job->steps = (const tz_step_time *const *)times.steps.at;
     *job->count = times.steps.count;
 }
 
 tz_status tz_function_profile(tz_function *function, const tz_set *inputs, int runs,
-                              const tz_step_time **out_steps, int *out_count, tz_error *error) {
+                              const tz_step_time *const **out_steps, int *out_count, tz_error *error) {
     return attempt_in_scope(take_profile, &(profiling){function, inputs, runs, out_steps, out_count}, error);
 }

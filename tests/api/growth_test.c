@@ -52,6 +52,7 @@ TEST(structs_grow_only_past_their_released_size) {
     GROWING(tz_port, 168, 12, donor, 160);
     GROWING(tz_host, 72, 4, communicator, 64);
     GROWING(tz_indexing, 696, 20, index_vector_axis, 688);
+    GROWING(tz_step_time, 56, 0, bytes, 48);
     GROWING(tz_triangular_options, 16, 3, right_side, 12);
     GROWING(tz_load_options, 40, 7, as_test, 32);
     GROWING(tz_mpi_options, 24, 0, group, 16);
@@ -69,7 +70,6 @@ TEST(structs_grow_only_past_their_released_size) {
 TEST(other_structs_never_grow) {
     FIXED(tz_allocator, 24, user, 16);
     FIXED(tz_top_k_result, 16, indices, 8);
-    FIXED(tz_step_time, 56, bytes, 48);
     FIXED(tz_lu_result, 24, u, 16);
     FIXED(tz_qr_result, 16, r, 8);
     FIXED(tz_svd_result, 24, vh, 16);

@@ -102,7 +102,7 @@ TEST(a_profile_counts_each_step_for_one_run) {
         "}\n";
     tz_function *function = tz_function_parse(program, sizeof program - 1, NULL);
     tz_set *inputs = SET("arg0", tz_zeros(TZ_F32, TZ_DIMS(300, 300)), "arg1", literal("i32[] 5"));
-    const tz_step_time *steps = NULL;
+    const tz_step_time *const *steps = NULL;
     int count = 0;
     EXPECT_FAILURE(tz_function_profile(function, inputs, 0, &steps, &count, &reported), TZ_INVALID_ARGUMENT,
                    "no runs");
@@ -112,16 +112,16 @@ TEST(a_profile_counts_each_step_for_one_run) {
         return;
     }
     EXPECT_OK(status);
-    assert_string_equal(steps[0].name, "step_0");
+    assert_string_equal(steps[0]->name, "step_0");
     double loops = 0;
     double trips = 0;
     for (int i = 0; i < count; i++) {
-        loops += strstr(steps[i].description, "while") ? steps[i].calls : 0;
-        if (!strstr(steps[i].description, "tanh"))
+        loops += strstr(steps[i]->description, "while") ? steps[i]->calls : 0;
+        if (!strstr(steps[i]->description, "tanh"))
             continue;
-        trips += steps[i].calls;
-        assert_string_equal(steps[i].ops, "tanh");
-        assert_true(steps[i].flops == 5 * 300 * 300 && steps[i].bytes == sizeof(float[5][2][300][300]));
+        trips += steps[i]->calls;
+        assert_string_equal(steps[i]->ops, "tanh");
+        assert_true(steps[i]->flops == 5 * 300 * 300 && steps[i]->bytes == sizeof(float[5][2][300][300]));
     }
     assert_true(loops == 1 && trips == 5);
 }
