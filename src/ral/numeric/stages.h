@@ -53,16 +53,17 @@ INLINE void transform_eight(vector *out, const vector *in, int64_t step, vector 
 INLINE void transform_odd(vector *out, const vector *in, int64_t step, int radix, const element *roots,
                           int64_t root_step, vector turn) {
     vector sums[LARGEST_RADIX / 2 + 1], differences[LARGEST_RADIX / 2 + 1];
+    int half = radix / 2;
     out[0] = in[0];
-    UNROLLED_FOR(int j = 1; j <= radix / 2; j++) {
+    UNROLLED_FOR(int j = 1; j <= half; j++) {
         sums[j] = in[j * step] + in[(radix - j) * step];
         differences[j] = in[j * step] - in[(radix - j) * step];
         out[0] += sums[j];
     }
-    UNROLLED_FOR(int k = 1; k <= radix / 2; k++) {
+    UNROLLED_FOR(int k = 1; k <= half; k++) {
         vector even = in[0], odd = {0};
         int power = 0;
-        UNROLLED_FOR(int j = 1; j <= radix / 2; j++) {
+        UNROLLED_FOR(int j = 1; j <= half; j++) {
             power += power + k < radix ? k : k - radix;
             even = multiply_add(sums[j], spread(__real__ roots[power * root_step]), even);
             odd = multiply_add(differences[j], spread(__imag__ roots[power * root_step]), odd);
