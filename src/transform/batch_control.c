@@ -2,7 +2,7 @@
  *
  * Where the elements of a batch go different ways, each region runs for all of them and a select keeps what
  * counts. An element that should not be there is given the inputs of one that should, so it cannot fail a
- * check, loop for ever, or put NaN into a gradient. */
+ * check, loop for ever, or put NaN into a finite gradient. */
 #include "transform/batch.h"
 
 /* A flag for each element, stretched over the element's own axes. */
@@ -10,13 +10,15 @@ static tz_tensor *select_elements(tz_tensor *flags, tz_tensor *if_true, tz_tenso
     return tz_select(broadcast_along(flags, if_true->type.shape, TZ_DIMS(0)), if_true, if_false);
 }
 
+/* What is borrowed is a constant, or the lender's gradient would get the borrowers' zeros times its slope. */
 static batched *with_stand_ins(arena *work, const batched *given, int count, tz_tensor *is_present) {
     tz_tensor *first = tz_argmax(is_present, 0, false);
     batched *inputs = NEW(work, batched, count);
     for (int i = 0; i < count; i++) {
         inputs[i] = given[i];
         if (given[i].has_batch)
-            inputs[i].tensor = select_elements(is_present, given[i].tensor, row_at(given[i].tensor, first));
+            inputs[i].tensor = select_elements(is_present, given[i].tensor,
+                                               tz_stop_gradient(row_at(given[i].tensor, first)));
     }
     return inputs;
 }

@@ -100,6 +100,27 @@ TEST(an_element_runs_only_the_branches_and_trips_that_it_would_alone) {
     EXPECT(APPLY(tz_vmap(each, "n", NULL), "steps", "n", literal("i32[2,2] 0 0 0 3")), "i32[2,2] -1 -1 -1 7");
 }
 
+CALLBACK(rooted) {
+    OUT("x", tz_sqrt(IN("x")));
+}
+
+CALLBACK(negated) {
+    OUT("x", tz_neg(IN("x")));
+}
+
+CALLBACK(root_if_small) {
+    tz_put_group(out, NULL, tz_cond(tz_less(IN("x"), tz_scalar(5)), FUNCTION(rooted), FUNCTION(negated), in));
+}
+
+CALLBACK(sum_over_batch) {
+    OUT("total", tz_sum(tz_get(tz_function_apply(tz_vmap(user, "x", NULL), in), "x"), NONE, false));
+}
+
+TEST(an_element_that_stands_in_for_others_keeps_its_own_gradient) {
+    tz_function *total = tz_function_new("total", sum_over_batch, FUNCTION(root_if_small), NULL);
+    EXPECT(APPLY(tz_grad(total, "x"), "x", "x", literal("f32[4] 0 4 7 8")), "f32[4] inf 0.25 -1 -1");
+}
+
 static void expect_refused(const char *in_axes, const char *out_axes, tz_status status, const char *part) {
     tz_set *inputs = SET("p.w", literal("f32[2,2]"), "p.b", literal("f32[]"), "x", literal("f32[3,2]"));
     EXPECT_SET_ERROR(tz_function_apply(tz_vmap(FUNCTION(affine), in_axes, out_axes), inputs), status, part);
