@@ -13,7 +13,8 @@ TZ_API tz_set *tz_switch(tz_tensor *index, tz_function *const *branches, int cou
 
 /* A loop gives its last state. The body gets the state, and each of its outputs replaces the entry of that
  * name, whose dtype and shape it must have. Other entries stay as they are, so weights may travel in the
- * state. An entry that starts as a C scalar takes the dtype that the body gives it.
+ * state. An entry that starts as a C scalar takes the dtype that the body gives it, and stays a C scalar if
+ * the body gives one.
  *
  * Reverse mode keeps what it needs of each trip if their number is known when the loop is traced, and all of
  * that fits in 8 GiB. Otherwise it keeps 32 copies of the state, and runs trips again from those. */

@@ -37,21 +37,38 @@ static bool has_c_scalars(const tz_set *set) {
     return false;
 }
 
-/* A C scalar that the body replaces takes the dtype of what replaces it. */
-static const tz_set *settle_state(arena *work, const loop *job) {
-    const tz_set *outputs = trace_placeholders(trace_body(work, job));
-    tz_set *settled = tz_set_new();
-    for (int i = 0; i < job->state->entries.count; i++) {
-        const entry *carry = &job->state->entries.at[i];
-        int position = set_find(outputs, carry->name);
-        tz_tensor *first = carry->tensor;
-        if (first->is_weak && position != ABSENT)
-            first =
-                promote(job->op, first, settled_dtype(TENSORS(first, outputs->entries.at[position].tensor)));
-        tz_put(settled, carry->name, first);
+/* The C scalar `first`, in a dtype that holds both the carry that it has become and what replaces that. */
+static tz_tensor *widened_carry(const loop *job, tz_tensor *first, tz_tensor *carry, tz_tensor *next) {
+    tz_dtype dtype = common_dtype(TENSORS(carry, next));
+    bool stays_weak = carry->is_weak && next->is_weak;
+    if (dtype == carry->type.dtype && stays_weak == carry->is_weak)
+        return carry;
+    tz_tensor *widened = promote(job->op, first, dtype);
+    return stays_weak ? weak_copy(widened) : widened;
+}
+
+/* Each C scalar takes the dtype of what replaces it, which may depend on another's. They only ever widen, so
+ * this ends. */
+static void settle_state(arena *work, loop *job) {
+    const tz_set *given = job->state;
+    for (bool has_changed = true; has_changed;) {
+        const tz_set *outputs = trace_placeholders(trace_body(work, job));
+        tz_set *settled = tz_set_new();
+        has_changed = false;
+        for (int i = 0; i < given->entries.count; i++) {
+            const entry *first = &given->entries.at[i];
+            tz_tensor *carry = job->state->entries.at[i].tensor;
+            int position = set_find(outputs, first->name);
+            tz_tensor *widened =
+                first->tensor->is_weak && position != ABSENT
+                    ? widened_carry(job, first->tensor, carry, outputs->entries.at[position].tensor)
+                    : carry;
+            has_changed |= widened != carry;
+            tz_put(settled, first->name, widened);
+        }
+        set_require(job->op, settled);
+        job->state = settled;
     }
-    set_require(job->op, settled);
-    return settled;
 }
 
 static void require_unchanged(const loop *job, const entry *output, tz_tensor *carry) {
@@ -71,7 +88,7 @@ static void prepare(arena *work, loop *job) {
         REQUIRE(!tz_has(job->state, job->extras->entries.at[i].name), "%s: \"%s\" is in its state too",
                 job->op, job->extras->entries.at[i].name);
     if (has_c_scalars(job->state))
-        job->state = settle_state(work, job);
+        settle_state(work, job);
 
     job->traced = trace_body(work, job);
     job->stacked = tz_set_new();

@@ -59,6 +59,34 @@ TEST(a_for_loop_counts_and_keeps_what_its_body_leaves_alone) {
     EXPECT(tz_get(tz_for("i", tz_integer(3), tz_integer(1), FUNCTION(add_index), state), "total"), "f64[] 0");
 }
 
+CALLBACK(tick) {
+    OUT("x", tz_add(IN("x"), IN("time")));
+    OUT("time", tz_add(IN("time"), user));
+}
+
+CALLBACK(integrate_twice) {
+    OUT("place", tz_add(IN("place"), IN("speed")));
+    OUT("speed", tz_add(IN("speed"), IN("force")));
+}
+
+static tz_set *two_ticks(const char *x, tz_tensor *start, tz_tensor *step) {
+    return tz_for("i", tz_integer(0), tz_integer(2), tz_function_new("tick", tick, step, NULL),
+                  SET("x", literal(x), "time", start));
+}
+
+TEST(a_c_scalar_in_the_state_stays_one_until_it_meets_a_tensor) {
+    EXPECT(tz_get(two_ticks("f64[] 0", tz_scalar(0), tz_scalar(0.1)), "x"), "f64[] 0.1");
+    EXPECT(tz_get(two_ticks("f64[] 0", tz_integer(0), tz_scalar(0.1)), "time"), "f64[] 0.2");
+    EXPECT(tz_get(two_ticks("i64[] 0", tz_integer(0), tz_integer(2000000000)), "time"), "i64[] 4000000000");
+    tz_set *narrow = two_ticks("f16[] 1", tz_scalar(0), tz_scalar(0.5));
+    EXPECT(tz_add(tz_get(narrow, "x"), tz_get(narrow, "time")), "f16[] 2.5");
+
+    tz_set *last = tz_scan(FUNCTION(integrate_twice), SET("place", tz_scalar(0), "speed", tz_integer(0)),
+                           SET("force", literal("f16[3] 1 1 1")), NULL);
+    EXPECT(tz_get(last, "place"), "f16[] 3");
+    EXPECT(tz_get(last, "speed"), "f16[] 3");
+}
+
 CALLBACK(running_sum) {
     OUT("before", IN("total"));
     OUT("total", tz_add(IN("total"), IN("x")));
