@@ -26,7 +26,8 @@ TZ_API tz_function *tz_vjp(tz_function *function, const char *names, const char 
 
 /* These give "OUTPUT.INPUT", with the output's axes and then the input's. Forward mode costs a pass for each
  * element of the inputs, and reverse mode one for each of the outputs. A complex input in the first, and a
- * complex output in the second, count by their real parts, which is right for a holomorphic function. */
+ * complex output in the second, count by their real parts, which is right for a holomorphic function. It is
+ * an error for two blocks to have one name. */
 TZ_API tz_function *tz_jacobian_forward(tz_function *function, const char *names);
 TZ_API tz_function *tz_jacobian_reverse(tz_function *function, const char *names);
 /* Gives "OUTPUT.INPUT.INPUT", by forward mode over reverse. */
@@ -49,7 +50,7 @@ TZ_API tz_function *tz_checkpoint(tz_function *function);
  * their names, and must be linear in its own. */
 TZ_API tz_function *tz_custom_jvp(tz_function *function, tz_function *rule);
 /* It is "cotangent", with an entry for each output. The rule gives the inputs' cotangents under their names.
- * Reverse mode uses it as it is, so it may clip them. */
+ * Reverse mode uses it as it is, so it may clip them. Cotangents of zero must give zeros. */
 TZ_API tz_function *tz_custom_vjp(tz_function *function, tz_function *rule);
 
 #endif

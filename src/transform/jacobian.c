@@ -20,8 +20,11 @@ static tensor_array over_basis(arena *work, const tensor_type *type, region_reci
 
 static void put_block(arena *work, tz_set *out, const subject *of, int output, int input, tz_tensor *block) {
     tz_dims shape = dims_join(output_type(of->program, output)->shape, input_type(of->program, input)->shape);
-    tz_put(out, name_in_group(work, of->traced->output_names[output], of->inputs->entries.at[input].name),
-           tz_reshape(block, shape));
+    const char *name =
+        name_in_group(work, of->traced->output_names[output], of->inputs->entries.at[input].name);
+    REQUIRE(!tz_has(out, name), "%s: two blocks would be called \"%s\", so rename an input or an output",
+            of->op, name);
+    tz_put(out, name, tz_reshape(block, shape));
 }
 
 static bool is_inexact_output(const subject *of, int output) {

@@ -53,6 +53,19 @@ TEST(a_direction_must_fit_what_it_is_for) {
     expect_refused(tz_vjp(FUNCTION(model), "n", NULL), "cotangent.total", "f32[]", "\"n\" is i32[]");
 }
 
+CALLBACK(with_dotted_names) {
+    OUT("a", tz_square(IN("b.c")));
+    OUT("a.b", tz_neg(IN("c")));
+}
+
+TEST(no_block_of_a_jacobian_replaces_another) {
+    tz_function *modes[] = {tz_jacobian_forward(FUNCTION(with_dotted_names), "*"),
+                            tz_jacobian_reverse(FUNCTION(with_dotted_names), "*")};
+    for (int i = 0; i < 2; i++)
+        EXPECT_SET_ERROR(tz_function_apply(modes[i], SET("b.c", literal("f32[]"), "c", literal("f32[]"))),
+                         TZ_INVALID_ARGUMENT, "two blocks would be called \"a.b.c\"");
+}
+
 TEST(both_jacobians_have_the_outputs_axes_and_then_the_inputs) {
     tz_function *modes[] = {tz_jacobian_forward(FUNCTION(model), "w, x"),
                             tz_jacobian_reverse(FUNCTION(model), "w, x")};
