@@ -22,7 +22,8 @@ TZ_API tz_tensor *tz_random_integers(tz_tensor *key, tz_dtype dtype, tz_dims sha
 TZ_API tz_tensor *tz_random_uniform(tz_tensor *key, tz_dtype dtype, tz_dims shape);
 /* Mean 0 and variance 1, in a real dtype. In f32 and f64 the last places are not JAX's. */
 TZ_API tz_tensor *tz_random_normal(tz_tensor *key, tz_dtype dtype, tz_dims shape);
-/* The same, given that it lies strictly between the bounds, which may be infinite. */
+/* The same, given that it lies strictly between the bounds, which may be infinite. The nearer one is within
+ * 35 of zero, unless zero is between them. */
 TZ_API tz_tensor *tz_random_truncated_normal(tz_tensor *key, tz_dtype dtype, tz_dims shape, double low,
                                              double high);
 /* Bools, each true with its real `probability`, which is broadcast to `shape`. A C scalar counts as f32. */

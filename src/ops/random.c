@@ -139,7 +139,42 @@ tz_tensor *tz_random_normal(tz_tensor *key, tz_dtype dtype, tz_dims shape) {
     return tz_mul(erf_inverse(centred), tz_scalar(M_SQRT2));
 }
 
-/* The same between the bounds' own quantiles. Rounding can carry a result onto a bound or past it. */
+/* In deviations: where a tail starts, and how far out erfc can still be told from zero. */
+enum { NEAREST_TAIL = 2, FURTHEST_TAIL = 35 };
+
+/* The same between the bounds' own quantiles, which rounding must not take to an infinite one. */
+static tz_tensor *central_quantiles(tz_tensor *key, tz_dims shape, tz_tensor *lower, tz_tensor *upper) {
+    tz_dtype dtype = lower->type.dtype;
+    tz_tensor *root = tz_scalar(M_SQRT2);
+    double below_one = 1 - ldexp(1, -fraction_bits(dtype) - 1);
+    tz_tensor *centred =
+        uniform_between(key, dtype, shape, tz_erf(tz_div(lower, root)), tz_erf(tz_div(upper, root)));
+    return tz_mul(erf_inverse(tz_clip(centred, tz_scalar(-below_one), tz_scalar(below_one))), root);
+}
+
+/* In a tail erf rounds to 1, so this solves erfc y = share * erfc(near / sqrt 2) in f64, by Newton's method
+ * on the logarithms. It starts from the answer for a tail that falls as exp(-y^2). */
+static tz_tensor *tail_quantiles(tz_tensor *uniform, double low, double high) {
+    enum { STEPS = 4 };
+    bool is_upper = low > 0;
+    double near = (is_upper ? low : -high) * M_SQRT1_2, far = (is_upper ? high : -low) * M_SQRT1_2;
+    double beyond = erfc(far) / erfc(near);
+    tz_tensor *inward = convert_to(uniform, TZ_F64);
+    inward = is_upper ? tz_sub(tz_scalar(1), inward) : inward;
+    tz_tensor *share = tz_add(tz_mul(inward, tz_scalar(1 - beyond)), tz_scalar(beyond));
+    tz_tensor *log_share =
+        tz_log(tz_maximum(share, tz_scalar(ldexp(1, -fraction_bits(uniform->type.dtype) - 1))));
+    tz_tensor *goal = tz_add(log_share, tz_scalar(log(erfc(near))));
+    tz_tensor *y = tz_sqrt(tz_sub(tz_scalar(near * near), log_share));
+    for (int step = 0; step < STEPS; step++) {
+        tz_tensor *logarithm = tz_log(tz_erfc(y));
+        tz_tensor *run = tz_div(tz_exp(tz_add(logarithm, tz_square(y))), tz_scalar(M_2_SQRTPI));
+        y = tz_add(y, tz_mul(tz_sub(logarithm, goal), run));
+    }
+    return convert_to(tz_mul(y, tz_scalar(is_upper ? M_SQRT2 : -M_SQRT2)), uniform->type.dtype);
+}
+
+/* Rounding can carry a result onto a bound or past it. */
 tz_tensor *tz_random_truncated_normal(tz_tensor *key, tz_dtype dtype, tz_dims shape, double low,
                                       double high) {
     tz_tensor *failure = check_draw("random_truncated_normal", key, dtype, shape, REALS);
@@ -147,13 +182,15 @@ tz_tensor *tz_random_truncated_normal(tz_tensor *key, tz_dtype dtype, tz_dims sh
         return failure;
     if (!(low < high))
         return INVALID("random_truncated_normal: its low bound is not below its high one");
-    tz_tensor *root = tz_scalar(M_SQRT2);
+    double distance = fmax(low, -high);
+    if (distance > FURTHEST_TAIL)
+        return INVALID("random_truncated_normal: its bounds are over %d deviations out", FURTHEST_TAIL);
     tz_tensor *lower = tz_full(dtype, TZ_NO_DIMS, low);
     tz_tensor *upper = tz_full(dtype, TZ_NO_DIMS, high);
-    tz_tensor *centred =
-        uniform_between(key, dtype, shape, tz_erf(tz_div(lower, root)), tz_erf(tz_div(upper, root)));
-    return tz_minimum(tz_maximum(tz_mul(erf_inverse(centred), root), next_after(lower, upper)),
-                      next_after(upper, lower));
+    tz_tensor *drawn = distance < NEAREST_TAIL
+                           ? central_quantiles(key, shape, lower, upper)
+                           : tail_quantiles(tz_random_uniform(key, dtype, shape), low, high);
+    return tz_minimum(tz_maximum(drawn, next_after(lower, upper)), next_after(upper, lower));
 }
 
 tz_tensor *tz_random_bernoulli(tz_tensor *key, tz_tensor *probability, tz_dims shape) {

@@ -57,6 +57,39 @@ TEST(a_normal_number_is_the_quantile_of_its_uniform_one) {
     }
 }
 
+/* A draw is the quantile of the uniform one with the same key. */
+static void expect_quantiles(double low, double high) {
+    enum { COUNT = 500 };
+    double uniform[COUNT], drawn[COUNT];
+    EXPECT_OK(tz_read(tz_random_uniform(key(), TZ_F64, TZ_DIMS(COUNT)), uniform, sizeof uniform, &reported));
+    EXPECT_OK(tz_read(tz_random_truncated_normal(key(), TZ_F64, TZ_DIMS(COUNT), low, high), drawn,
+                      sizeof drawn, &reported));
+    double scale = low > 0 ? M_SQRT1_2 : -M_SQRT1_2;
+    double first = erfc(low * scale), last = erfc(high * scale);
+    for (int i = 0; i < COUNT; i++)
+        assert_true(fabs((erfc(drawn[i] * scale) - first) / (last - first) - uniform[i]) < 1e-11);
+}
+
+TEST(truncated_normal_in_the_tails) {
+    static const double bounds[][2] = {{1.9, 3}, {2, INFINITY}, {2, 2.1},
+                                       {8, 9},   {9, INFINITY}, {35, INFINITY}};
+    for (size_t i = 0; i < sizeof bounds / sizeof *bounds; i++) {
+        expect_quantiles(bounds[i][0], bounds[i][1]);
+        expect_quantiles(-bounds[i][1], -bounds[i][0]);
+    }
+    EXPECT_INVALID(tz_random_truncated_normal(key(), TZ_F64, TZ_NO_DIMS, 36, 37), "over 35 deviations");
+}
+
+/* So many draws of so few bits reach both ends of the uniform ones. */
+TEST(truncated_normal_stays_away_from_an_infinite_bound) {
+    static const double bounds[][2] = {{-INFINITY, 0}, {1, INFINITY}, {-INFINITY, -6}, {6, INFINITY}};
+    for (size_t i = 0; i < sizeof bounds / sizeof *bounds; i++) {
+        tz_tensor *drawn =
+            tz_random_truncated_normal(key(), TZ_BF16, TZ_DIMS(4000), bounds[i][0], bounds[i][1]);
+        EXPECT(tz_all(tz_less(tz_abs(drawn), tz_scalar(8)), TZ_NO_DIMS, false), "bool[] 1");
+    }
+}
+
 TEST(truncated_normal) {
     EXPECT_NEAR(tz_random_truncated_normal(key(), TZ_F32, TZ_DIMS(3), -2, 2),
                 "f32[3] -0.027016498 0.44438082 0.28187707");
