@@ -42,7 +42,8 @@ TZ_API tz_set *tz_adam_init(const tz_set *parameters, const tz_adam_options *opt
 TZ_API tz_set *tz_adam_update(const tz_set *state, const tz_set *gradients, tz_tensor *learning_rate,
                               const tz_adam_options *options);
 
-/* The root of the sum of the squares of the entries, which must be real: f32, or f64 if one of them is. */
+/* The root of the sum of the squares of the entries, which must be real: f32, or f64 if one of them is. In
+ * f32 a norm over 1.8e19 overflows to infinity, and clipping by that gives zeros. */
 TZ_API tz_tensor *tz_global_norm(const tz_set *set);
 /* The entries, scaled down alike if their global norm is over the positive `limit`. */
 TZ_API tz_set *tz_clip_by_global_norm(const tz_set *set, double limit);
