@@ -3,7 +3,7 @@
  * An optimiser's state is a set: "parameters.NAME" and the moments of each parameter, which must be real, and
  * "step", an i64 that counts the updates. A new state holds the parameters' own handles, so donating it
  * donates them. Moments have at least 32 bits. Those below 1e-30 (1e-280 in f64) become zero, because
- * denormals are slow.
+ * denormals are slow; a variance does at a millionth of that.
  *
  * An update gives the next state, without any other entries that `state` had. `gradients` has an entry "NAME"
  * for each parameter, and `learning_rate` is a scalar. `options` may be NULL. */
@@ -26,7 +26,8 @@ TZ_API tz_set *tz_sgd_init(const tz_set *parameters, const tz_sgd_options *optio
 TZ_API tz_set *tz_sgd_update(const tz_set *state, const tz_set *gradients, tz_tensor *learning_rate,
                              const tz_sgd_options *options);
 
-/* Zero means the default, so ask for a beta or epsilon of nothing with DBL_MIN. */
+/* Zero means the default, so ask for a beta or epsilon of nothing with DBL_MIN. Epsilon counts as at least
+ * the gradient whose variance would become zero, which is 3e-17 in f32 with the default beta2. */
 typedef struct tz_adam_options {
     size_t size;         /* sizeof(tz_adam_options) */
     double beta1;        /* 0.9 by default */

@@ -27,13 +27,19 @@ tz_set *tz_adam_init(const tz_set *parameters, const tz_adam_options *options) {
 }
 
 static tz_tensor *moving_average(const state_update *update, const trainee *parameter, const char *group,
-                                 double beta, tz_tensor *sample) {
-    return next_moment(update, parameter, group, beta, tz_mul(sample, tz_scalar(1 - beta)));
+                                 double beta, bool is_square) {
+    tz_tensor *sample = is_square ? tz_square(parameter->gradient) : parameter->gradient;
+    return next_moment(update, parameter, group, beta, tz_mul(sample, tz_scalar(1 - beta)), is_square);
 }
 
 /* 1 - beta^step */
 static tz_tensor *bias_correction(tz_tensor *step, double beta) {
     return tz_neg(tz_expm1(tz_mul(convert_to(step, TZ_F64), tz_scalar(log(beta)))));
+}
+
+/* No less than a gradient whose variance never builds up, so that its step stays below the learning rate. */
+static double safe_epsilon(const tz_adam_options *options, tz_dtype dtype) {
+    return fmax(options->epsilon, sqrt(negligible_moment(dtype, true) / (1 - options->beta2)));
 }
 
 static tz_tensor *decayed(const trainee *parameter, tz_tensor *learning_rate) {
@@ -54,15 +60,14 @@ static void put_next_state(arena *work, tz_set *next, const void *data) {
     tz_tensor *spread = tz_sqrt(bias_correction(update.step, options.beta2));
     tz_tensor *rate =
         tz_div(tz_mul(call->learning_rate, spread), bias_correction(update.step, options.beta1));
-    tz_tensor *epsilon = tz_mul(spread, tz_scalar(options.epsilon));
     for (int i = 0; i < update.count; i++) {
         const trainee *parameter = &update.trainees[i];
-        tz_tensor *gradient = parameter->gradient;
-        tz_tensor *mean = moving_average(&update, parameter, "mean", options.beta1, gradient);
-        tz_tensor *variance =
-            moving_average(&update, parameter, "variance", options.beta2, tz_square(gradient));
-        tz_tensor *change = tz_div(tz_mul(mean, convert_to(rate, gradient->type.dtype)),
-                                   tz_add(tz_sqrt(variance), convert_to(epsilon, gradient->type.dtype)));
+        tz_dtype dtype = parameter->gradient->type.dtype;
+        tz_tensor *epsilon = tz_mul(spread, tz_scalar(safe_epsilon(&options, dtype)));
+        tz_tensor *mean = moving_average(&update, parameter, "mean", options.beta1, false);
+        tz_tensor *variance = moving_average(&update, parameter, "variance", options.beta2, true);
+        tz_tensor *change = tz_div(tz_mul(mean, convert_to(rate, dtype)),
+                                   tz_add(tz_sqrt(variance), convert_to(epsilon, dtype)));
         put_parameter(&update, parameter, tz_sub(decayed(parameter, call->learning_rate), change));
         put_moment(&update, parameter, "mean", mean);
         put_moment(&update, parameter, "variance", variance);

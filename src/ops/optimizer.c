@@ -71,9 +71,14 @@ state_update update_begin(arena *work, const update_call *call, decay_rule decay
 }
 
 /* A moment whose gradient stays zero decays into the denormals, where arithmetic is many times slower and
- * where rounding then keeps it for good. */
+ * where rounding then keeps it for good. A mean is still to be multiplied by the rate, but of a square only
+ * the root is used, so that can be let fall further. */
+double negligible_moment(tz_dtype dtype, bool is_square) {
+    return (dtype == TZ_F64 ? 1e-280 : 1e-30) * (is_square ? 1e-6 : 1);
+}
+
 tz_tensor *next_moment(const state_update *update, const trainee *parameter, const char *group, double keep,
-                       tz_tensor *sample) {
+                       tz_tensor *sample, bool is_square) {
     const char *op = update->call->op;
     const char *name = name_in_group(update->work, group, parameter->name);
     tz_tensor *moment = required_entry(op, "state", update->call->state, name);
@@ -81,7 +86,7 @@ tz_tensor *next_moment(const state_update *update, const trainee *parameter, con
     REQUIRE(type_equal(&moment->type, &sample->type), "%s: \"%s\" is %s, but should be %s", op, name,
             TYPE_TEXT(&moment->type), TYPE_TEXT(&sample->type));
     tz_tensor *moved = tz_add(tz_mul(moment, tz_scalar(keep)), sample);
-    double negligible = moment->type.dtype == TZ_F64 ? 1e-280 : 1e-30;
+    double negligible = negligible_moment(moment->type.dtype, is_square);
     return tz_select(tz_less(tz_abs(moved), tz_scalar(negligible)), tz_scalar(0), moved);
 }
 

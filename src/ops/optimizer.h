@@ -51,9 +51,11 @@ typedef struct state_update {
 
 /* Checks the call. The optimiser then fills `next` in the order of the first state. */
 state_update update_begin(arena *work, const update_call *call, decay_rule decay, tz_set *next);
+/* Below this, a moment becomes zero. */
+double negligible_moment(tz_dtype dtype, bool is_square);
 /* keep * moment + sample, for the parameter's moment in `group`. */
 tz_tensor *next_moment(const state_update *update, const trainee *parameter, const char *group, double keep,
-                       tz_tensor *sample);
+                       tz_tensor *sample, bool is_square);
 void put_parameter(const state_update *update, const trainee *parameter, tz_tensor *value);
 void put_moment(const state_update *update, const trainee *parameter, const char *group, tz_tensor *moment);
 

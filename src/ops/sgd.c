@@ -26,8 +26,9 @@ static tz_tensor *plus_multiple(tz_tensor *x, double factor, tz_tensor *y) {
 static void descend(const state_update *update, const trainee *parameter, const tz_sgd_options *options) {
     tz_tensor *gradient = plus_multiple(parameter->gradient, parameter->decay, parameter->value);
     bool has_momentum = options->momentum > 0;
-    tz_tensor *velocity =
-        has_momentum ? next_moment(update, parameter, "velocity", options->momentum, gradient) : gradient;
+    tz_tensor *velocity = has_momentum
+                              ? next_moment(update, parameter, "velocity", options->momentum, gradient, false)
+                              : gradient;
     tz_tensor *direction =
         options->nesterov ? plus_multiple(gradient, options->momentum, velocity) : velocity;
     tz_tensor *rate = convert_to(update->call->learning_rate, parameter->value->type.dtype);

@@ -2,6 +2,7 @@
 #include "expect.h"
 #include "suite.h"
 
+#include <float.h>
 #include <math.h>
 
 #define ADAM(...)                                                                                            \
@@ -52,6 +53,18 @@ static void expect_adam(const tz_adam_options *options, double beta1, double bet
 TEST(adam_follows_the_paper) {
     expect_adam(NULL, 0.9, 0.999, 1e-8);
     expect_adam(ADAM(.beta1 = 0.5, .epsilon = 0.25), 0.5, 0.999, 0.25);
+}
+
+static tz_tensor *first_step(double epsilon, const char *gradients) {
+    tz_set *state = tz_adam_init(SET("w", literal("f32[3] 0 0 0")), NULL);
+    state = tz_adam_update(state, SET("w", literal(gradients)), tz_scalar(1), ADAM(.epsilon = epsilon));
+    return tz_get(state, "parameters.w");
+}
+
+TEST(adam_takes_no_long_step_with_a_tiny_epsilon) {
+    EXPECT_NEAR(first_step(1e-15, "f32[3] 0 1e-15 3e-15"), "f32[3] 0 -0.5 -0.75");
+    tz_tensor *moved = first_step(DBL_MIN, "f32[3] 0 1e-20 3e-17");
+    EXPECT(tz_less(tz_abs(moved), tz_scalar(1)), "bool[3] 1 1 1");
 }
 
 TEST(adam_keeps_the_dtypes_and_drops_other_entries) {
