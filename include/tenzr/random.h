@@ -26,7 +26,8 @@ TZ_API tz_tensor *tz_random_normal(tz_tensor *key, tz_dtype dtype, tz_dims shape
  * 35 of zero, unless zero is between them. */
 TZ_API tz_tensor *tz_random_truncated_normal(tz_tensor *key, tz_dtype dtype, tz_dims shape, double low,
                                              double high);
-/* Bools, each true with its real `probability`, which is broadcast to `shape`. A C scalar counts as f32. */
+/* Bools, each true with its real `probability`, which is broadcast to `shape`. A C scalar counts as f32, and
+ * here and in the next so do 16-bit floats. */
 TZ_API tz_tensor *tz_random_bernoulli(tz_tensor *key, tz_tensor *probability, tz_dims shape);
 /* Positions along `axis`, drawn with the probabilities softmax(logits), in the shape and dtype of tz_argmax.
  * For several draws, broadcast the logits. */

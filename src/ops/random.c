@@ -193,12 +193,18 @@ tz_tensor *tz_random_truncated_normal(tz_tensor *key, tz_dtype dtype, tz_dims sh
     return tz_minimum(tz_maximum(drawn, next_after(lower, upper)), next_after(upper, lower));
 }
 
+/* A 16-bit uniform number has too few values to decide a small chance, or to choose among many. */
+static tz_dtype deciding_dtype(const tz_tensor *x) {
+    tz_dtype dtype = x->type.dtype;
+    return x->is_weak || dtype == TZ_F16 || dtype == TZ_BF16 ? TZ_F32 : dtype;
+}
+
 tz_tensor *tz_random_bernoulli(tz_tensor *key, tz_tensor *probability, tz_dims shape) {
     const char *op = "random_bernoulli";
     tz_tensor *failure = check_operands(op, TENSORS(key, probability));
     if (failure)
         return failure;
-    tz_dtype dtype = probability->is_weak ? TZ_F32 : probability->type.dtype;
+    tz_dtype dtype = deciding_dtype(probability);
     failure = check_draw(op, key, dtype, shape, REALS);
     return failure ? failure
                    : tz_less(tz_random_uniform(key, dtype, shape),
@@ -212,7 +218,7 @@ tz_tensor *tz_random_categorical(tz_tensor *key, tz_tensor *logits, int axis) {
     failure = failure ? failure : check_draw(op, key, logits->type.dtype, logits->type.shape, REALS);
     if (failure)
         return failure;
-    tz_dtype dtype = logits->type.dtype;
+    tz_dtype dtype = deciding_dtype(logits);
     tz_tensor *least = tz_full(dtype, TZ_NO_DIMS, ldexp(1, 2 - (1 << (exponent_bits(dtype) - 1))));
     tz_tensor *uniform = uniform_between(key, dtype, logits->type.shape, least, full_like(least, 1));
     return blamed_on(op, tz_argmax(tz_sub(logits, tz_log(tz_neg(tz_log(uniform)))), axis, false));

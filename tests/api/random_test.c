@@ -124,6 +124,15 @@ TEST(integers) {
     EXPECT_INVALID(tz_random_integers(key(), TZ_F32, TZ_DIMS(1), 0, 1), "not defined for f32[1]");
 }
 
+TEST(chances_of_16_bits_are_decided_in_32) {
+    for (tz_dtype dtype = TZ_F16; dtype <= TZ_BF16; dtype++) {
+        EXPECT_SAME(tz_random_categorical(key(), tz_zeros(dtype, TZ_DIMS(8, 5000)), 1),
+                    tz_random_categorical(key(), tz_zeros(TZ_F32, TZ_DIMS(8, 5000)), 1));
+        tz_tensor *rare = tz_random_bernoulli(key(), tz_full(dtype, TZ_NO_DIMS, 1e-7), TZ_DIMS(10000));
+        EXPECT(tz_any(rare, TZ_NO_DIMS, false), "bool[] 0");
+    }
+}
+
 TEST(categorical) {
     tz_tensor *logits = tz_broadcast(literal("f32[4] 0 1 -inf 0.5"), TZ_DIMS(8, 4));
     EXPECT(tz_random_categorical(key(), logits, -1), "i32[8] 1 3 1 1 3 3 1 1");

@@ -219,9 +219,10 @@ class Random(LibraryTest):
         for dtype in REALS:
             (x,) = noise(dtype, self.SHAPE)
             self.check(jax.random.uniform(self.key, self.SHAPE, dtype), "uniform", dtype, self.SHAPE)
-            self.check(jax.random.bernoulli(self.key, x[0], self.SHAPE), "bernoulli", x[0], self.SHAPE)
-            self.check(jax.random.categorical(self.key, x, 0).astype("i4"), "categorical", x, 0)
             is_narrow = dtype.itemsize == 2
+            wide = x.astype("f4") if is_narrow else x
+            self.check(jax.random.bernoulli(self.key, wide[0], self.SHAPE), "bernoulli", x[0], self.SHAPE)
+            self.check(jax.random.categorical(self.key, wide, 0).astype("i4"), "categorical", x, 0)
             expected = jax.random.normal(self.key, self.SHAPE, dtype)
             self.check(expected, "normal", dtype, self.SHAPE, exact=is_narrow)
             expected = jax.random.truncated_normal(self.key, -1.5, 2.0, self.SHAPE, dtype)
