@@ -81,6 +81,14 @@ static tz_tensor *radius_squared(tz_tensor *a, tz_tensor *b) {
     return tz_add(tz_square(a), tz_square(b));
 }
 
+/* b - 1, but 0 where the slope would be 0 times an infinite a^-1. Doing that for any zero b would spoil the
+ * derivative of this slope by b. */
+static tz_tensor *lowered_exponent(tz_tensor *a, tz_tensor *b) {
+    tz_tensor *has_inverse = tz_is_finite(tz_div(tz_scalar(1), tz_abs(a)));
+    tz_tensor *is_singular = tz_and(tz_equal(b, tz_scalar(0)), tz_not(has_inverse));
+    return tz_select(is_singular, tz_scalar(0), tz_sub(b, tz_scalar(1)));
+}
+
 static tz_tensor *left_tangent(tz_op_kind kind, tz_tensor *a, tz_tensor *b, tz_tensor *y, tz_tensor *t) {
     /* clang-format off */
     switch (kind) {
@@ -88,8 +96,7 @@ static tz_tensor *left_tangent(tz_op_kind kind, tz_tensor *a, tz_tensor *b, tz_t
     case TZ_OP_SUB:
     case TZ_OP_REM:   return t;
     case TZ_OP_DIV:   return tz_div(t, b);
-    /* Moving a zero exponent to one keeps 0 * 0^-1 out. */
-    case TZ_OP_POW:   return tz_mul(t, tz_mul(b, tz_pow(a, tz_sub(one_for_zero(b), tz_scalar(1)))));
+    case TZ_OP_POW:   return tz_mul(t, tz_mul(b, tz_pow(a, lowered_exponent(a, b))));
     case TZ_OP_ATAN2: return tz_mul(t, tz_div(b, radius_squared(a, b)));
     default:          break;
     }

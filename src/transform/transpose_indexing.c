@@ -32,11 +32,21 @@ static tz_tensor *scatter(const transpose_site *site, tz_op_kind combiner, tz_te
                                TENSORS(into, indices, updates));
 }
 
+/* A scatter rounds at each update, so a 16-bit sum soon stops growing. Widening costs a pass over the whole
+ * operand, which a few updates are not worth. */
+static tz_dtype summing_dtype(const transpose_site *site) {
+    enum { MOST_NARROW_INDICES = 64 };
+    tz_dtype dtype = site->type->dtype;
+    return type_elements(&site->operands[1]->type) > MOST_NARROW_INDICES ? dtype_promote(dtype, TZ_F32)
+                                                                         : dtype;
+}
+
 tz_tensor *transpose_gather(const transpose_site *site) {
     tz_tensor *indices = clamped(site->op->indexing, &site->type->shape, site->operands[1]);
-    return scatter(site, TZ_OP_ADD,
-                   site->total ? site->total : tz_zeros(site->type->dtype, site->type->shape), indices,
-                   site->cotangent);
+    tz_dtype dtype = summing_dtype(site);
+    tz_tensor *total = site->total ? convert_to(site->total, dtype) : tz_zeros(dtype, site->type->shape);
+    return convert_to(scatter(site, TZ_OP_ADD, total, indices, convert_to(site->cotangent, dtype)),
+                      site->type->dtype);
 }
 
 /* For each update, whether its window is inside the operand. */

@@ -3,6 +3,8 @@
 #include "api/expect.h"
 #include "api/suite.h"
 
+#include <string.h>
+
 #define ALL TZ_NO_DIMS
 
 typedef tz_tensor *unary_op(tz_tensor *x);
@@ -63,8 +65,41 @@ TEST(what_has_no_slope_counts_as_a_constant) {
     EXPECT(slopes(times_itself_stopped, "f32[2] 3 4"), "f32[2] 3 4");
     EXPECT(slopes(through_bits, "f16[] 3"), "f16[] 0");
     EXPECT(slopes(through_integers, "f32[] 3.5"), "f32[] 3");
-    EXPECT(slopes(to_the_zeroth, "f32[2] 0 2"), "f32[2] 0 0");
+    EXPECT(slopes(to_the_zeroth, "f32[4] 0 2 1e-40 nan"), "f32[4] 0 0 0 0");
     EXPECT(slopes(power_of_zero, "f32[] 2"), "f32[] 0");
+}
+
+static void power(const tz_set *in, tz_set *out, void *user) {
+    (void)user;
+    tz_put(out, "y", tz_pow(tz_get(in, "a"), tz_get(in, "b")));
+}
+
+TEST(the_hessian_of_a_zeroth_power_is_symmetric) {
+    tz_set *blocks = CALL(tz_hessian(tz_function_new("power", power, NULL, NULL), "*"),
+                          SET("a", literal("f64[] 2"), "b", literal("f64[] 0")));
+    EXPECT_NEAR(tz_get(blocks, "y.a.b"), "f64[] 0.5");
+    EXPECT_NEAR(tz_get(blocks, "y.b.a"), "f64[] 0.5");
+}
+
+static tz_tensor *squared(tz_tensor *x) {
+    return tz_pow(x, tz_scalar(2));
+}
+
+TEST(the_slope_of_a_square_needs_no_power) {
+    unary_op *op = squared;
+    const char *listing = NULL;
+    EXPECT_OK(tz_function_emit(tz_grad(tz_function_new("sum_of", sum_of, &op, NULL), "x"),
+                               SET("x", literal("f32[9]")), TZ_STAGE_OPTIMIZED, &listing, &reported));
+    assert_null(strstr(listing, "pow"));
+}
+
+static tz_tensor *first_row_often(tz_tensor *table) {
+    return tz_embedding(table, tz_zeros(TZ_I32, TZ_DIMS(4096)));
+}
+
+TEST(the_gradient_of_a_much_used_row_is_summed_in_32_bits) {
+    EXPECT(slopes(first_row_often, "bf16[2,1] 1 1"), "bf16[2,1] 4096 0");
+    EXPECT(slopes(first_row_often, "f16[2,1] 1 1"), "f16[2,1] 4096 0");
 }
 
 TEST(a_gradient_has_the_dtype_of_its_input) {
