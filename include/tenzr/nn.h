@@ -79,8 +79,8 @@ typedef struct tz_attention_options {
 /* softmax(query . key * scale) . value, for each head. `query` is [batch..., queries, heads, depth], and
  * `key` and `value` are [batch..., keys, heads, depth], with any number of batch axes. The result is like
  * `query`, but has the depth of `value`. Keys and values may have fewer heads, which runs of query heads then
- * share. A query that sees no key gives zeros. Hidden values are multiplied by zero, so they should be
- * finite. `options` may be NULL. */
+ * share. A query that sees no key gives zeros. Hidden values, and in a gradient hidden keys, are multiplied
+ * by zero, so they should be finite. `options` may be NULL. */
 TZ_API tz_tensor *tz_attention(tz_tensor *query, tz_tensor *key, tz_tensor *value,
                                const tz_attention_options *options);
 

@@ -29,9 +29,9 @@ TZ_API tz_tensor *tz_placeholder(tz_dtype dtype, tz_dims shape);
 TZ_API tz_tensor *tz_unranked_placeholder(tz_dtype dtype);
 
 /* C scalars. They stay f64 and i64 among themselves, and take the dtype of a tensor that they meet, so they
- * never widen it. A real meeting integers gives f32, and a tz_integer that does not fit the dtype it meets is
- * an error, though one that was computed, or is a function's input, wraps around. Where there is no tensor to
- * meet, as in a reshape, they become f32 and i32. */
+ * never widen it. A real meeting integers gives f32, and a tz_integer that does not fit the integer dtype it
+ * meets is an error, though one that was computed, or is a function's input, wraps around. Where there is no
+ * tensor to meet, as in a reshape, they become f32 and i32. */
 TZ_API tz_tensor *tz_scalar(double value);
 TZ_API tz_tensor *tz_integer(int64_t value);
 
