@@ -43,6 +43,13 @@ static void list_devices(client *self) {
     self->devices.count = (int)listed.count;
 }
 
+/* A plugin keeps threads for the whole process, so in a child even a new client would miss them. */
+static int forks_at_first_use(void) {
+    static atomic_int first = ABSENT;
+    atomic_compare_exchange_strong(&first, &(int){ABSENT}, fork_count());
+    return atomic_load(&first);
+}
+
 /* The context has the client from the start, so releasing it undoes a failure. */
 static void open_client(arena *work, void *data) {
     const opening *job = data;
@@ -51,13 +58,13 @@ static void open_client(arena *work, void *data) {
     if (!self)
         fail_out_of_memory();
     *self = (client){{.send = array_send, array_fetch, unpin_buffer, close_client},
-                     arena_make(&context->allocator),
-                     .forks = fork_count()};
+                     .memory = arena_make(&context->allocator)};
     context->devices = &self->devices;
     context->grid = mesh_parse(&self->memory, job->mesh);
     pjrt_create create = {0};
     create.create_options = plugin_options(work, job->options, &create.num_options);
     self->table = plugin_load(work, job->path);
+    self->forks = forks_at_first_use();
     plugin_ask(self, SLOT_INITIALIZE, NULL, STARTING);
     PLUGIN_CALL(self, SLOT_CLIENT_CREATE, &create, STARTING);
     self->handle = create.client;

@@ -13,7 +13,7 @@ typedef struct client {
     pjrt_client *handle;
     pjrt_device *const *device_handles;
     int *device_ids;
-    int forks; /* fork_count() when it was made */
+    int forks; /* fork_count() when the process first used a plugin */
     atomic_bool cannot_pin;
 } client;
 

@@ -2,6 +2,8 @@
  * call's. */
 #include "pjrt/client.h"
 
+#include <limits.h>
+
 static pjrt_buffer ***lists_new(arena *work, int devices, int length) {
     pjrt_buffer ***lists = NEW(work, pjrt_buffer **, devices);
     for (int device = 0; device < devices; device++)
@@ -22,6 +24,12 @@ static pjrt_buffer ***gather_arguments(arena *work, tz_context *context, const l
     return lists;
 }
 
+/* On the CPU, the collectives of all clients meet in one table, by this number and their devices' numbers. */
+static int next_launch_id(void) {
+    static atomic_uint launches;
+    return (int)(atomic_fetch_add_explicit(&launches, 1, memory_order_relaxed) % INT_MAX) + 1;
+}
+
 /* The caller donates an input by giving its buffer for the output. The plugin copies the other donors. */
 static pjrt_execute_options execute_options(arena *work, const loaded_program *loaded, buffer *const *inputs,
                                             buffer *const *outputs) {
@@ -31,6 +39,7 @@ static pjrt_execute_options execute_options(arena *work, const loaded_program *l
         if (loaded->donors[i] != ABSENT && inputs[loaded->donors[i]] != outputs[i])
             kept[count++] = loaded->donors[i];
     return (pjrt_execute_options){{sizeof(pjrt_execute_options), NULL},
+                                  .launch_id = next_launch_id(),
                                   .non_donatable_input_indices = kept,
                                   .num_non_donatable_input_indices = count};
 }

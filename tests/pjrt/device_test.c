@@ -251,8 +251,10 @@ TEST(a_forked_child_gets_an_error_and_does_not_hang) {
     begin_plugin(NULL);
     tz_tensor *y = tz_neg(literal("f32[2] 1 2"));
     pid_t child = fork();
+    tz_context *fresh = NULL;
     if (child == 0)
-        _exit(tz_eval(&y, 1, NULL) != TZ_INVALID_STATE);
+        _exit(tz_eval(&y, 1, NULL) != TZ_INVALID_STATE ||
+              tz_context_create(OPTIONS(.backend = PLUGIN_BACKEND), &fresh, NULL) != TZ_INVALID_STATE);
     int status = -1;
     waitpid(child, &status, 0);
     assert_int_equal(status, 0);

@@ -2,6 +2,7 @@
 #include "plugin.h"
 #include "suite.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -183,6 +184,43 @@ TEST(training_on_a_mesh_matches_one_device_and_moves_no_parameter) {
         read_numbers(first, actual);
         for (int j = 0; j < WIDTH * WIDTH; j++)
             assert_float_equal(actual[j].real, expected[j].real, 2e-5);
+        tz_scope_end();
+    }
+}
+
+typedef struct summing {
+    tz_context *context;
+    float value;
+    int right_sums;
+} summing;
+
+enum { SUMS = 300 };
+
+static void *sum_again_and_again(void *data) {
+    summing *job = data;
+    for (int i = 0; i < SUMS; i++) {
+        tz_scope_begin(job->context);
+        tz_tensor *x = tz_constant(TZ_F32, TZ_DIMS(2), (float[]){job->value, job->value});
+        double sum = 0;
+        job->right_sums += tz_tensor_set_sharding(x, (const char *[]){"data"}, 1, NULL) == TZ_OK &&
+                           tz_item(tz_sum(x, TZ_NO_DIMS, false), &sum, NULL) == TZ_OK &&
+                           sum == 2 * job->value;
+        tz_scope_end();
+    }
+    return NULL;
+}
+
+TEST(two_meshes_that_run_at_once_keep_their_collectives_apart) {
+    summing jobs[2];
+    pthread_t threads[2];
+    for (int i = 0; i < 2; i++)
+        jobs[i] = (summing){begin_plugin("data=2"), .value = i ? 100 : 1};
+    for (int i = 0; i < 2; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, sum_again_and_again, &jobs[i]), 0);
+    for (int i = 0; i < 2; i++)
+        pthread_join(threads[i], NULL);
+    for (int i = 0; i < 2; i++) {
+        assert_int_equal(jobs[i].right_sums, SUMS);
         tz_scope_end();
     }
 }
