@@ -75,9 +75,15 @@ tz_status attempt_in_scope(void (*body)(arena *work, void *data), void *data, tz
     return problem ? error_copy(error, problem) : attempt(&innermost->context->allocator, body, data, error);
 }
 
+/* A scope right inside one of the same context need not count as another of its users. */
+static bool is_new_user(const scope *open) {
+    return !open->outer || open->outer->context != open->context;
+}
+
 static void push(scope *opened, tz_context *context) {
     opened->outer = innermost;
-    opened->context = context_retain(context);
+    opened->context = context;
+    (is_new_user(opened) ? context_use : context_retain)(context);
     opened->trace = scope_trace();
     opened->primal_trace = scope_primal_trace();
     opened->trace_depth = innermost ? innermost->trace_depth : 0;
@@ -89,13 +95,14 @@ static void push(scope *opened, tz_context *context) {
 static void pop(void) {
     scope *closed = innermost;
     tz_context *context = closed->context;
+    bool was_user = is_new_user(closed);
     innermost = closed->outer;
     while (closed->count > 0)
         object_release(closed->objects[--closed->count]);
     memory_free(&context->allocator, closed->objects);
     if (closed->is_users)
         memory_free(&context->allocator, closed);
-    tz_context_release(context);
+    (was_user ? tz_context_release : context_release)(context);
 }
 
 void tz_scope_begin(tz_context *context) {

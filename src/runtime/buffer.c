@@ -158,7 +158,7 @@ void buffer_release(buffer *storage) {
     pool->idle_bytes += class_bytes(storage->size_class);
     pool->busy_bytes -= class_bytes(storage->size_class);
     lock_give(lock_of(pool));
-    tz_context_release(context);
+    context_release(context);
 }
 
 static void release_given(void *storage) {

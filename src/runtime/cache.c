@@ -211,6 +211,20 @@ void cache_drop_owned(cache_owner *owner) {
     free_entries(dropped);
 }
 
+void cache_drop_all_owned(cache *table) {
+    cache_entry *dropped = NULL;
+    lock_take(CACHE_OWNERS_LOCK);
+    lock_take(lock_of(table));
+    for (cache_entry *entry = table->oldest; entry;) {
+        cache_entry *newer = entry->newer;
+        dropped = entry->owned_link ? drop_locked(table, entry, dropped) : dropped;
+        entry = newer;
+    }
+    lock_give(lock_of(table));
+    lock_give(CACHE_OWNERS_LOCK);
+    free_entries(dropped);
+}
+
 bool cache_drop_oldest(cache *table) {
     lock_take(CACHE_OWNERS_LOCK);
     lock_take(lock_of(table));

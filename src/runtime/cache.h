@@ -45,6 +45,7 @@ void cache_set_mark(cache *table, const text *key, cache_mark *out_mark);
 void *cache_find_marked(arena *holder, cache *table, const cache_mark *mark);
 
 void cache_drop_owned(cache_owner *owner);
+void cache_drop_all_owned(cache *table);
 /* False if the cache is empty. */
 bool cache_drop_oldest(cache *table);
 size_t cache_weight(const cache *table);

@@ -45,6 +45,7 @@ static bool reclaim(void *owner) {
 static void initialize(tz_context *context, budget *funds, const tz_context_options *options,
                        const struct backend *backend) {
     atomic_init(&context->references, 1);
+    atomic_init(&context->users, 1);
     atomic_init(&context->compilations, 0);
     context->funds = funds;
     context->allocator = budget_allocator(funds);
@@ -106,8 +107,8 @@ void context_start_threads(tz_context *context) {
         threads_start(&context->threads);
 }
 
-void tz_context_release(tz_context *context) {
-    if (!context || atomic_fetch_sub(&context->references, 1) > 1)
+void context_release(tz_context *context) {
+    if (atomic_fetch_sub(&context->references, 1) > 1)
         return;
     tz_allocator allocator = context->allocator;
     threads_destroy(&context->threads);
@@ -117,6 +118,20 @@ void tz_context_release(tz_context *context) {
         context->devices->close(context->devices);
     budget_close(context->funds);
     memory_free(&allocator, context);
+}
+
+tz_context *context_use(tz_context *context) {
+    atomic_fetch_add_explicit(&context->users, 1, memory_order_relaxed);
+    return context_retain(context);
+}
+
+/* A cached trace holds its context, and lasts as long as its function, which may be another context's. */
+void tz_context_release(tz_context *context) {
+    if (!context)
+        return;
+    if (atomic_fetch_sub(&context->users, 1) == 1)
+        cache_drop_all_owned(&context->cached);
+    context_release(context);
 }
 
 int64_t tz_context_compilations(tz_context *context) {

@@ -10,6 +10,7 @@
 
 struct tz_context {
     atomic_int references;
+    atomic_int users; /* those of the references that can trace: its creator's, and those of open scopes */
     budget *funds;
     tz_allocator allocator;        /* from `funds` */
     const struct backend *backend; /* NULL for the best that this machine has */
@@ -33,6 +34,9 @@ struct tz_context {
 tz_context *context_new(const tz_context_options *options, const struct backend *backend);
 tz_context *context_or_default(tz_context *context);
 tz_context *context_retain(tz_context *context);
+void context_release(tz_context *context);
+/* Retains it as one of its users, until tz_context_release. */
+tz_context *context_use(tz_context *context);
 /* For a program that will share its work. */
 void context_start_threads(tz_context *context);
 

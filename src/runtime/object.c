@@ -31,7 +31,7 @@ void *object_new(arena *holder, tz_context *context, size_t bytes, void (*finali
 void object_detach(void *self) {
     object *detached = self;
     detached->keeps_context = false;
-    tz_context_release(detached->context);
+    context_release(detached->context);
 }
 
 void *object_retain(const void *self) {
@@ -53,7 +53,7 @@ static void destroy(object *doomed) {
         doomed->finalize(doomed);
     memory_free(&context->allocator, doomed);
     if (keeps_context)
-        tz_context_release(context);
+        context_release(context);
 }
 
 static void bury(object *doomed) {

@@ -121,6 +121,16 @@ TEST(a_trace_counts_in_the_context_that_it_was_made_in) {
     ledger_end(&book);
 }
 
+TEST(a_function_keeps_no_context_that_it_was_only_called_in) {
+    ledger book = {0};
+    tz_scope_begin(NULL);
+    tz_function *function = tz_function_new("total", total, NULL, NULL);
+    ledger_begin(&book);
+    CALL(function, SET("x", literal("f32[2] 1 2")));
+    ledger_end(&book);
+    tz_scope_end();
+}
+
 TEST(idle_buffers_stay_within_the_bound) {
     enum { LARGEST = 1 << 20 };
     ledger book = {0};
