@@ -250,7 +250,8 @@ tz_status tz_executable_run_on(const tz_executable *executable, const void *cons
     if (allocates && !(scratch = memory_aligned(&read.allocator, bytes)))
         return error_set(error, TZ_OUT_OF_MEMORY, "run: out of memory for %zu bytes of scratch", bytes);
     tz_status status = run_with_scratch(
-        executable, inputs, &(execution){.outputs = outputs, scratch, .host = &read, .error = error});
+        executable, inputs,
+        &(execution){.outputs = outputs, scratch, .host = &read, scope_cancel_flag(), error});
     if (allocates)
         memory_free(&read.allocator, scratch);
     return status;

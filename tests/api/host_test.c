@@ -68,6 +68,19 @@ static tz_status run_square(const tz_executable *executable, const tz_host *host
     return status;
 }
 
+TEST(a_scopes_flag_counts_instead_of_that_of_a_runs_host) {
+    ledger book = {0};
+    int clear = 0, set = 1;
+    tz_executable *executable = compile_square();
+    tz_scope_cancel_on(&set);
+    EXPECT_FAILURE(run_square(executable, HOST(.allocator = ledger_allocator(&book))), TZ_CANCELLED,
+                   "cancel");
+    tz_scope_cancel_on(&clear);
+    EXPECT_OK(run_square(executable, HOST(.allocator = ledger_allocator(&book), .cancel = &set)));
+    tz_scope_cancel_on(NULL);
+    tz_executable_release(executable);
+}
+
 TEST(a_context_runs_on_its_hosts_threads_and_memory) {
     need_generated_code();
     int most_parts = 0;
