@@ -2,7 +2,8 @@
  *
  * A load that fails gives an error tensor or a failed set. A save evaluates first, and needs no scope. It is
  * atomic: the path holds either all of the new file, on disk, or what it held before, even if the process is
- * killed. That can leave a hidden file beside it. A pipe or a device is written directly. */
+ * killed. That can leave a hidden file beside it. A pipe or a device is written directly, but an npz cannot
+ * go to a pipe. */
 #ifndef TENZR_IO_H
 #define TENZR_IO_H
 
@@ -30,10 +31,11 @@ TZ_API tz_set *tz_set_load(const char *path);
  * Bools are copied. A tensor that is misaligned for its dtype is copied too, once, if anything but generated
  * code may read it: docs/files.md says when. */
 TZ_API tz_set *tz_set_load_mapped(const char *path);
-/* tz_set_load for a checkpoint: the tensors come in the order of `expected`. That gives only names, dtypes
- * and shapes: it is not evaluated, and may hold placeholders. The set fails, naming the file and the tensor,
- * if one is missing (TZ_NOT_FOUND), has another dtype or shape, or is not expected. An extra tensor is most
- * often a layer that the model has lost, so it is never dropped in silence. */
+/* tz_set_load for a checkpoint: the tensors come in the order of `expected`. That gives names, dtypes,
+ * shapes and shardings, and says which entries are C scalars. It is not evaluated, and may hold placeholders.
+ * The set fails, naming the file and the tensor, if one is missing (TZ_NOT_FOUND), has another dtype or
+ * shape, or is not expected. An extra tensor is most often a layer that the model has lost, so it is never
+ * dropped in silence. */
 TZ_API tz_set *tz_set_restore(const char *path, const tz_set *expected);
 /* As safetensors, equal sets give equal bytes. */
 TZ_API tz_status tz_set_save(const tz_set *set, const char *path, tz_archive_format format, tz_error *error);

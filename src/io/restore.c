@@ -17,6 +17,7 @@ static tz_tensor *counterpart(const char *path, const tz_set *stored, const entr
     REQUIRE(type_equal(&found->type, type), "%s: \"%s\" is %s, but is expected as %s", path, expected->name,
             TYPE_TEXT(&found->type), TYPE_TEXT(type));
     node_set_sharding(found, expected->tensor->sharding);
+    found->is_weak = expected->tensor->is_weak;
     return found;
 }
 

@@ -34,6 +34,12 @@ TEST(a_checkpoint_comes_back_in_the_expected_order) {
     EXPECT(tz_get(restored, "layer.w"), "f32[2] -0 nan");
 }
 
+TEST(what_is_expected_as_a_c_scalar_comes_back_as_one) {
+    save();
+    tz_set *restored = tz_set_restore(path, SET("step", tz_integer(0), "layer.w", literal("f32[2]")));
+    EXPECT(tz_add(tz_get(restored, "step"), literal("i8[] 1")), "i8[] 8");
+}
+
 TEST(a_checkpoint_must_fit) {
     save();
     tz_tensor *step = literal("i64[]");
