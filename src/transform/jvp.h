@@ -46,10 +46,12 @@ typedef void jvp_rule(const jvp_site *site);
 
 jvp_rule jvp_elementwise, jvp_reduce, jvp_reduce_window, jvp_cumulative, jvp_sort, jvp_top_k, jvp_scatter,
     jvp_cholesky, jvp_lu, jvp_triangular_solve, jvp_lapack, jvp_while, jvp_case, jvp_checkpoint,
-    jvp_custom_derivative, jvp_kernel, jvp_linear;
+    jvp_custom_derivative, jvp_kernel, jvp_linear, jvp_piecewise;
 
 /* The rule for the last op of an idiom whose derivative is better taken whole, or NULL. */
 jvp_rule *jvp_idiom(const txpr *source, const instruction *step);
+/* The x of a select that may end a piecewise formula in x, or ABSENT. */
+int piecewise_argument(const txpr *source, const instruction *select);
 
 /* An op with one result and no program for a region, on dual numbers. */
 dual jvp_apply(arena *work, const operation *op, const dual *operands, int count);

@@ -81,10 +81,10 @@ static tz_tensor *radius_squared(tz_tensor *a, tz_tensor *b) {
     return tz_add(tz_square(a), tz_square(b));
 }
 
-/* b - 1, but 0 where the slope would be 0 times an infinite a^-1. Doing that for any zero b would spoil the
- * derivative of this slope by b. */
+/* b - 1, but 0 where one of the first four derivatives would be 0 times an infinite a^-n. Doing that for any
+ * zero b would spoil the derivative of this slope by b. */
 static tz_tensor *lowered_exponent(tz_tensor *a, tz_tensor *b) {
-    tz_tensor *has_inverse = tz_is_finite(tz_div(tz_scalar(1), tz_abs(a)));
+    tz_tensor *has_inverse = tz_is_finite(tz_div(tz_scalar(1), tz_square(tz_square(tz_abs(a)))));
     tz_tensor *is_singular = tz_and(tz_equal(b, tz_scalar(0)), tz_not(has_inverse));
     return tz_select(is_singular, tz_scalar(0), tz_sub(b, tz_scalar(1)));
 }

@@ -104,5 +104,7 @@ jvp_rule *jvp_idiom(const txpr *source, const instruction *step) {
         return jvp_logistic;
     if ((kind == TZ_OP_DIV || kind == TZ_OP_SUB) && match_softmax(source, step).axes)
         return jvp_softmax;
+    if (kind == TZ_OP_SELECT && piecewise_argument(source, step) != ABSENT)
+        return jvp_piecewise;
     return NULL;
 }

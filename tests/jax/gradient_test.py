@@ -188,6 +188,22 @@ class Gradients(ProgramTest):
                 with self.subTest(function=function, dtype=dtype):
                     self.check(loss_of(function), [np.array([0, -0.0, 2, -2, 900, -900], dtype)])
 
+    def test_special_functions_that_export_writes_as_formulas(self):
+        """At these points a formula that is not selected is infinite."""
+        cases = (
+            (partial(nn.gelu, approximate=False), [0, 1e-5, 1e-3, 1, -20, 1e4]),
+            (lax.erfc, [0, 1e-4, -0.5, 1, 3]),
+            (jax.scipy.special.ndtr, [0, 1e-4, -0.5, 1, 3]),
+            (lax.erf_inv, [0, 0.1, -0.5, 0.9]),
+            (lambda x: lax.erf_inv(-x), [0, 0.1, -0.5, 0.9]),
+            (lax.lgamma, [1, 2, 3, 10, 0.3, -1.5]),
+            (lax.digamma, [1, 2, 3, 10, 0.3, -1.5]),
+        )
+        for number, (function, points) in enumerate(cases):
+            for dtype in np.float32, np.float64:
+                with self.subTest(case=number, dtype=dtype):
+                    self.check(loss_of(function), [np.array(points, dtype)])
+
     def test_what_only_looks_like_a_softmax(self):
         def near_misses(x, shift):
             across, along = jnp.exp(x - shift), jnp.exp(x - shift[:, None])

@@ -79,6 +79,9 @@ TEST(the_hessian_of_a_zeroth_power_is_symmetric) {
                           SET("a", literal("f64[] 2"), "b", literal("f64[] 0")));
     EXPECT_NEAR(tz_get(blocks, "y.a.b"), "f64[] 0.5");
     EXPECT_NEAR(tz_get(blocks, "y.b.a"), "f64[] 0.5");
+    blocks = CALL(tz_hessian(tz_function_new("power", power, NULL, NULL), "a"),
+                  SET("a", literal("f16[] 0.003"), "b", literal("f16[] 0")));
+    EXPECT(tz_abs(tz_get(blocks, "y.a.a")), "f16[] 0");
 }
 
 static tz_tensor *squared(tz_tensor *x) {
@@ -91,6 +94,18 @@ TEST(the_slope_of_a_square_needs_no_power) {
     EXPECT_OK(tz_function_emit(tz_grad(tz_function_new("sum_of", sum_of, &op, NULL), "x"),
                                SET("x", literal("f32[9]")), TZ_STAGE_OPTIMIZED, &listing, &reported));
     assert_null(strstr(listing, "pow"));
+}
+
+/* The shape of the formulas that JAX exports: x near 0, and further out a series in 1 / x. */
+static tz_tensor *piecewise(tz_tensor *x) {
+    tz_tensor *series = tz_scalar(1);
+    for (int term = 0; term < 8; term++)
+        series = tz_add(tz_div(series, x), tz_scalar(1));
+    return tz_select(tz_less(tz_abs(x), tz_scalar(1)), tz_sin(x), series);
+}
+
+TEST(a_long_formula_that_is_not_selected_puts_no_nan_in_a_slope) {
+    EXPECT(slopes(piecewise, "f64[3] 0 1 -1"), "f64[3] 1 -36 4");
 }
 
 static tz_tensor *first_row_often(tz_tensor *table) {
