@@ -230,6 +230,41 @@ TEST(what_reverse_mode_keeps) {
     assert_in_range(rows_of_scratch(CLOSURE(total_after, FUNCTION(bend_to_the_end))), 32, 40);
 }
 
+enum { COUNTED_TRIPS = 100 };
+
+/* TZ_BOOL stands for a C scalar. */
+typedef struct count_types {
+    tz_dtype counter;
+    tz_dtype bound;
+} count_types;
+
+static tz_tensor *integer_of(tz_dtype dtype, int value) {
+    return dtype == TZ_BOOL ? tz_integer(value) : tz_full(dtype, NONE, value);
+}
+
+CALLBACK(is_below_bound) {
+    const count_types *types = user;
+    OUT("more", tz_less(IN("i"), integer_of(types->bound, COUNTED_TRIPS)));
+}
+
+CALLBACK(bend_and_count) {
+    OUT("x", tz_tanh(IN("x")));
+    OUT("i", tz_add(IN("i"), tz_integer(1)));
+}
+
+CALLBACK(bend_while_counting) {
+    const count_types *types = user;
+    tz_set *state = SET("x", IN("x"), "i", integer_of(types->counter, 0));
+    OUT("x", tz_get(tz_while(CLOSURE(is_below_bound, user), FUNCTION(bend_and_count), state), "x"));
+}
+
+TEST(a_while_that_counts_keeps_each_trip) {
+    count_types cases[] = {{TZ_I32, TZ_I32}, {TZ_I64, TZ_I64}, {TZ_I32, TZ_BOOL}, {TZ_BOOL, TZ_BOOL}};
+    for (int i = 0; i < COUNT_OF(cases); i++)
+        assert_in_range(rows_of_scratch(CLOSURE(total_after, CLOSURE(bend_while_counting, &cases[i]))),
+                        COUNTED_TRIPS, COUNTED_TRIPS + 3);
+}
+
 CALLBACK(mix) {
     tz_tensor *x = IN("x");
     for (int i = 0; i < STRETCH / 2; i++)
